@@ -1,0 +1,3 @@
+from gistner.cli import main
+
+main()

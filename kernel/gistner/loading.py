@@ -1,0 +1,89 @@
+"""Opens a model by name or folder."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from gistner.components import Registered
+from gistner.errors import GistnerError, ModelError, RecipeError, choices
+from gistner.folder import MANIFEST, Manifest, read_manifest
+from gistner.model import Model
+from gistner.pipeline import Pipeline
+from gistner.plugins import Registry, default_registry
+from gistner.recipe import STAGE_KINDS, Choice, Recipe
+from gistner.schemes import Scheme
+from gistner.stages import Weights
+
+DEFAULT_MODEL = "zh-news"
+
+
+def load(
+    model: str | Path | None = None,
+    *,
+    selector: str | None = None,
+    decoder: str | None = None,
+    runtime: str | None = None,
+    threads: int | None = None,
+    registry: Registry | None = None,
+) -> Model:
+    """Open a ready-made model or a folder. With no name, zh-news, which then refuses other languages."""
+    registry = registry or default_registry()
+    folder = registry.get("model", DEFAULT_MODEL).path if model is None else _find(model, registry)
+    manifest = read_manifest(folder)
+    recipe = _recipe(manifest, folder, {"selector": selector, "decoder": decoder}, registry)
+    scheme = Scheme(recipe.scheme, manifest.labels)
+    counts = np.array(manifest.transition_counts, dtype=object)
+    if counts.shape != (len(scheme.tags) + 1,) * 2:
+        raise ModelError(f"{folder / MANIFEST} is damaged: its labels do not fit its tags. Restore it.")
+    pipeline = Pipeline(recipe, scheme, counts.astype(np.int64), folder, registry)
+
+    weights = manifest.weights(folder)
+    entry = registry.get("runtime", runtime) if runtime else _best_runtime(weights, registry)
+    with entry.blamed():
+        engine = entry.load()()
+        if not engine.rank(weights):
+            raise ModelError(f"{folder} holds no weights that the {entry} can run. Leave the runtime unset.")
+        run = engine.open(weights, pipeline.encoder, pipeline.tagger, threads or usable_cores())
+    return Model(folder.name, manifest, pipeline, entry.component.name, run, chinese_only=model is None)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _find(model: str | Path, registry: Registry) -> Path:
+    folder = Path(model).expanduser()
+    if model in registry.names("model") and not (folder / MANIFEST).exists():
+        return registry.get("model", str(model)).path
+    if not folder.is_dir():
+        ready = choices(registry.names("model"))
+        raise ModelError(" ".join([f"'{model}' is neither a folder nor one of: {ready}.", *registry.failures]))
+    return folder.resolve()
+
+
+def _recipe(manifest: Manifest, folder: Path, swaps: dict[str, str | None], registry: Registry) -> Recipe:
+    recipe = manifest.recipe
+    for stage, kind in STAGE_KINDS.items():
+        saved, swap = getattr(recipe, stage), swaps.get(stage)
+        if swap and swap != saved.name:
+            recipe = recipe.model_copy(update={stage: Choice(name=registry.get(kind, swap).component.name)})
+        elif saved and saved.name not in registry.names(kind):
+            package = manifest.plugins.get(stage, "its plugin")
+            missing = f"{folder} needs the {kind} '{saved.name}'. Install {package}."
+            raise ModelError(" ".join([missing, *registry.failures]))
+    try:
+        return recipe.resolved(registry)
+    except RecipeError as error:
+        raise ModelError(f"{folder / MANIFEST}: {error}") from None
+
+
+def _best_runtime(weights: Weights, registry: Registry) -> Registered:
+    def rank(entry: Registered) -> int:
+        try:
+            with entry.blamed():
+                return int(entry.load()().rank(weights))
+        except GistnerError:
+            return 0  # a broken runtime stops only those who ask for it
+
+    return max(registry.all("runtime"), key=rank)

@@ -1,0 +1,144 @@
+"""The way of a document: select, encode, tag, decode. Training and every interface share it."""
+
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gistner.components import Registered
+from gistner.documents import Document, Entity, Evidence, Span
+from gistner.plugins import Registry
+from gistner.recipe import Recipe
+from gistner.schemes import Scheme
+from gistner.stages import Arrays, Context, Decoder, Encoder, Passage, RunGraph, Stage, Tagger
+from gistner.tag_scores import Allowed, Array, TagPath
+from gistner.text import fold_case, position_offsets
+
+BATCH_POSITIONS = 6000
+
+
+class Pipeline:
+    def __init__(
+        self, recipe: Recipe, scheme: Scheme, transition_counts: Array, folder: Path, registry: Registry
+    ) -> None:
+        self.recipe = recipe
+        self.scheme = scheme
+        self.entries: dict[str, Registered] = {}
+        self.stages: dict[str, Any] = {}
+        for stage, entry, options in recipe.components(registry):
+            context = Context(scheme, transition_counts, folder / "assets" / stage / entry.component.name)
+            self.entries[stage] = entry
+            with entry.blamed():
+                self.stages[stage] = entry.load()(options, context)
+        self.encoder: Encoder = self.stages["encoder"]
+        self.tagger: Tagger = self.stages["tagger"]
+        self.decoder: Decoder = self.stages["decoder"]
+
+    def fit(self, documents: Sequence[Document]) -> None:
+        stage: Stage
+        for name, stage in self.stages.items():
+            stage.context.assets.mkdir(parents=True, exist_ok=True)
+            with self.entries[name].blamed():
+                stage.fit(documents)
+
+    def prepare(self, document: Document) -> Passage:
+        """Select the gist and the keywords."""
+        gist: Sequence[Evidence] = ()
+        keywords: Sequence[str] = ()
+        if document.body:
+            with self.entries["selector"].blamed():
+                spans = self.stages["selector"].select(document)
+                gist = _checked_gist(spans, document.body, self.recipe.gist_budget)
+        if "keywords" in self.stages:
+            with self.entries["keywords"].blamed():
+                keywords = tuple(self.stages["keywords"].extract(document))
+        return Passage(document.title, position_offsets(document.title), gist, keywords)
+
+    def featurise(self, passages: Sequence[Passage]) -> Arrays:
+        inputs = {"lengths": np.array([len(passage.offsets) for passage in passages], dtype=np.int64)}
+        for stage in ("encoder", "tagger"):
+            with self.entries[stage].blamed():
+                inputs |= self.stages[stage].featurise(passages)
+        return inputs
+
+    def predict(self, passages: Sequence[Passage], run: RunGraph) -> list[list[Entity]]:
+        entities: list[list[Entity]] = [[] for _ in passages]
+        for batch in length_batches(passages, range(len(passages))):
+            for index, found in zip(batch, self._predict_batch([passages[i] for i in batch], run), strict=True):
+                entities[index] = found
+        return entities
+
+    def _predict_batch(self, passages: Sequence[Passage], run: RunGraph) -> Iterator[list[Entity]]:
+        inputs = self.featurise(passages)
+        lengths = inputs["lengths"]
+        allowed = Allowed.by_scheme(self.scheme, lengths)
+        with self.entries["tagger"].blamed():
+            scores = self.tagger.score(run, inputs)
+        with self.entries["decoder"].blamed():
+            paths = self._checked_paths(self.decoder.decode(scores, allowed), lengths, allowed)
+        with self.entries["tagger"].blamed():
+            opening, continuing = scores.path_probabilities(paths, allowed)
+        for row, passage in enumerate(passages):
+            entities = []
+            for first, stop, label in self.scheme.decode(paths[row, : lengths[row]].tolist()):
+                start, end = passage.offsets[first][0], passage.offsets[stop - 1][1]
+                text = passage.text[start:end]
+                score = float(opening[row, first] * continuing[row, first + 1 : stop].prod())
+                evidence = tuple(piece for piece in passage.gist if fold_case(text) in fold_case(piece.text))
+                entities.append(Entity(start, end, text, label, score=round(score, 6), evidence=evidence))
+            yield entities
+
+    def _checked_paths(self, ranked: Sequence[Sequence[TagPath]], lengths: Array, allowed: Allowed) -> Array:
+        best = [paths[0].tags for paths in ranked]
+        if [len(tags) for tags in best] != lengths.tolist():
+            raise ValueError("it must return a path for each sequence, with one tag a position")
+        real = np.arange(lengths.max()) < lengths[:, None]
+        paths = np.zeros(real.shape, dtype=np.int64)
+        paths[real] = np.concatenate(best, dtype=np.int64)
+        if paths.min() < 0 or paths.max() >= len(self.scheme.tags):
+            raise ValueError(f"tag ids must lie between 0 and {len(self.scheme.tags) - 1}")
+        legal = np.take_along_axis(allowed.tags, paths[..., None], axis=-1)[..., 0]
+        legal[:, 1:] &= allowed.transitions[paths[:, :-1], paths[:, 1:]]
+        if self.decoder.returns_legal_paths and not legal[real].all():
+            raise ValueError("it returned a path that the masks do not allow")
+        return paths
+
+
+def length_batches(
+    passages: Sequence[Passage], indices: Iterable[int], max_passages: int = 128
+) -> Iterator[list[int]]:
+    """Group the indices of passages of similar size. Those with nothing to tag are left out."""
+    sizes = {
+        index: len(passages[index].text) + sum(len(piece.text) for piece in passages[index].gist)
+        for index in indices
+        if passages[index].offsets
+    }
+    batch: list[int] = []
+    for index in sorted(sizes, key=sizes.__getitem__):
+        if batch and (len(batch) == max_passages or (len(batch) + 1) * sizes[index] > BATCH_POSITIONS):
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def _checked_gist(spans: Iterable[Span], body: str, budget: int) -> list[Evidence]:
+    gist = []
+    for span in spans:
+        start, end = map(operator.index, span)
+        if not 0 <= start <= end <= len(body):
+            raise ValueError(f"its span {start}..{end} lies outside the body's {len(body)} characters")
+        if start < end:
+            gist.append(Evidence(start, end, body[start:end]))
+    if sum(len(piece.text) for piece in gist) <= budget:
+        return gist
+    trimmed = []
+    for piece in gist:
+        if offsets := position_offsets(piece.text, limit=budget):
+            length = offsets[-1][1]
+            trimmed.append(Evidence(piece.start, piece.start + length, piece.text[:length]))
+            budget -= len(offsets)
+    return trimmed

@@ -1,0 +1,115 @@
+"""The conv encoder's featuriser.
+
+A batch is one flat list of tokens with no padding: an edge token, every title, then every piece of
+gist. Convolutions and the title-to-gist alignment are index arrays into that list, where 0 is the edge.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from gistner import Array, Arrays, Document, Encoder, Options, Passage, position_texts
+from gistner_plugins.encoders.conv_vocabulary import EDGE, Vocabulary
+
+ALIGNED_OCCURRENCES = 3
+
+
+class ConvOptions(Options):
+    width: int = Field(128, ge=4)
+    shared_dilations: tuple[PositiveInt, ...] = Field((1, 2), min_length=1, description="Over title and gist")
+    title_dilations: tuple[PositiveInt, ...] = Field((1, 2, 1), min_length=1, description="Then over the title")
+    bigram_width: int = Field(48, ge=1)
+    max_tokens: int = Field(30_000, ge=1)
+    max_bigrams: int = Field(100_000, ge=0)
+    embeddings_from: str = Field("", description="A Hugging Face model whose token embeddings start ours")
+    dropout: float = Field(0.2, ge=0, lt=1)
+    token_dropout: float = Field(0.05, ge=0, lt=1, description="Share of tokens read as unknown in training")
+    bigram_dropout: float = Field(0.3, ge=0, lt=1)
+
+
+class ConvEncoder(Encoder):
+    options: ConvOptions
+
+    def fit(self, documents: Sequence[Document]) -> None:
+        from gistner_plugins.encoders.conv_fitting import fit_vocabulary
+
+        vocabulary = fit_vocabulary(documents, self.options)
+        saved = json.dumps({"tokens": vocabulary.tokens, "variants": vocabulary.variants}, ensure_ascii=False)
+        (self.context.assets / "vocabulary.json").write_text(saved, encoding="utf-8")
+        np.save(self.context.assets / "bigrams.npy", vocabulary.bigrams)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        saved = json.loads((self.context.assets / "vocabulary.json").read_bytes())
+        return Vocabulary(saved["tokens"], saved["variants"], np.load(self.context.assets / "bigrams.npy"))
+
+    @cached_property
+    def _describe(self) -> Callable[[str], bytes]:
+        return lru_cache(maxsize=50_000)(self.vocabulary.describe)
+
+    def module(self, pretrained: bool) -> Any:
+        from gistner_plugins.encoders.conv_fitting import start_embeddings
+        from gistner_plugins.encoders.conv_module import ConvModule
+
+        module = ConvModule(self.options, self.vocabulary)
+        if pretrained and self.options.embeddings_from:
+            start_embeddings(module.tokens.weight, self.vocabulary, self.options.embeddings_from)
+        return module
+
+    def featurise(self, passages: Sequence[Passage]) -> Arrays:
+        pieces = [position_texts(passage.text.lstrip()) for passage in passages]
+        pieces += [position_texts(piece.text) for passage in passages for piece in passage.gist]
+        described = b"".join(map(self._describe, chain([EDGE], *pieces)))
+        token, affix, shape, identity, is_word = np.frombuffer(described, dtype=np.int64).reshape(-1, 5).T
+
+        sizes = np.array([1, *map(len, pieces)])
+        starts = np.cumsum(sizes) - sizes
+        piece = np.repeat(np.arange(len(sizes)), sizes)
+        titles = slice(1, len(passages) + 1)
+        title_count = 1 + sizes[titles].sum()
+        owners = np.arange(len(passages))
+        owner = np.concatenate([[0], owners, np.repeat(owners, [len(p.gist) for p in passages])])[piece]
+
+        previous, _, following = _neighbours(piece, [1])[0].T
+        # A character aligns through the pair that it forms with a neighbour; a word also aligns alone.
+        ahead = np.where(is_word, identity, np.where(following, identity * 1_000_003 + identity[following], 0))
+        behind = np.where(previous, identity[previous] * 1_000_003 + identity, 0)
+        columns = np.arange(sizes[titles].max())
+        return {
+            "tokens": token.copy(),
+            "affixes": affix.copy(),
+            "shapes": shape * 2 + (np.arange(len(piece)) >= title_count),
+            "bigrams": self.vocabulary.bigram_ids(token, token[following]),
+            "neighbours": _neighbours(piece, self.options.shared_dilations),
+            "title_neighbours": _neighbours(piece[:title_count], self.options.title_dilations),
+            "aligned": np.stack([_aligned(keys, owner, title_count) for keys in (ahead, behind)], axis=1),
+            "positions": np.where(columns < sizes[titles, None], starts[titles, None] + columns, 0),
+        }
+
+
+def _neighbours(piece: Array, dilations: Sequence[int]) -> Array:
+    """`[dilation, token, (left, self, right)]`, with the edge for what lies outside the token's piece."""
+    index = np.arange(len(piece))
+    neighbours = np.zeros((len(dilations), len(piece), 3), dtype=np.int64)
+    for layer, step in zip(neighbours, dilations, strict=True):
+        together = piece[step:] == piece[:-step]
+        layer[step:, 0] = index[:-step] * together
+        layer[:, 1] = index
+        layer[:-step, 2] = index[step:] * together
+    return neighbours
+
+
+def _aligned(keys: Array, owner: Array, title_count: int) -> Array:
+    """For each title token, the first gist tokens of its own document with the same non-zero key."""
+    owned = (owner << 52) | keys
+    order = title_count + np.argsort(owned[title_count:], kind="stable")
+    slots = np.searchsorted(owned[order], owned[:title_count])[:, None] + np.arange(ALIGNED_OCCURRENCES)
+    candidates = np.concatenate([order, np.zeros(ALIGNED_OCCURRENCES, dtype=np.int64)])[slots]
+    matches = (owned[candidates] == owned[:title_count, None]) & (keys[:title_count, None] != 0)
+    aligned: Array = candidates * matches
+    return aligned

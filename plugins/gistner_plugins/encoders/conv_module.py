@@ -1,0 +1,68 @@
+"""The conv encoder's torch module."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gistner_plugins.encoders.conv import ConvOptions
+from gistner_plugins.encoders.conv_vocabulary import AFFIX_BUCKETS, SHAPES, UNKNOWN_ID, Vocabulary
+from gistner_plugins.network import Encoded, EncoderModule, Tensors
+
+
+def _table(rows: int, width: int, scale: float) -> nn.Embedding:
+    table = nn.Embedding(rows, width)
+    nn.init.normal_(table.weight, std=scale)
+    return table
+
+
+class _Convolution(nn.Module):
+    """A residual convolution of three taps, written as a gather and one matrix product."""
+
+    def __init__(self, width: int, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.linear = nn.Linear(3 * width, width)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, states: Tensor, neighbours: Tensor) -> Tensor:
+        taps = functional.embedding(neighbours, self.norm(states)).flatten(1)
+        change: Tensor = self.dropout(self.linear(taps).relu())
+        return states + change
+
+
+class ConvModule(EncoderModule):
+    def __init__(self, options: ConvOptions, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.options = options
+        self.width = width = options.width
+        self.tokens = _table(vocabulary.size, width, 0.3)
+        self.shapes = _table(2 * SHAPES, width, 0.01)
+        self.affixes = _table(AFFIX_BUCKETS, options.bigram_width, 0.01)
+        self.bigrams = _table(len(vocabulary.bigrams) + 1, options.bigram_width, 0.01)
+        self.widen = nn.Linear(options.bigram_width, width, bias=False)
+        self.dropout = nn.Dropout(options.dropout)
+        self.shared = nn.ModuleList(_Convolution(width, options.dropout) for _ in options.shared_dilations)
+        self.fuse = nn.Linear(2 * width, width)
+        self.title = nn.ModuleList(_Convolution(width, options.dropout) for _ in options.title_dilations)
+        self.norm = nn.LayerNorm(width)
+
+    def forward(self, inputs: Tensors) -> Encoded:
+        tokens = self._forget(inputs["tokens"], self.options.token_dropout, UNKNOWN_ID)
+        bigrams = self._forget(inputs["bigrams"], self.options.bigram_dropout, 0)
+        lexical = self.widen(self.bigrams(bigrams) + self.affixes(inputs["affixes"]))
+        states = self.dropout(self.tokens(tokens) + self.shapes(inputs["shapes"]) + lexical)
+        for index, layer in enumerate(self.shared):
+            states = layer(states, inputs["neighbours"][index])
+
+        found = (inputs["aligned"] > 0).to(states.dtype)
+        weights = found / found.sum(-1, keepdim=True).clamp(min=1)
+        in_gist = (weights[:, :, None] @ functional.embedding(inputs["aligned"], states)).flatten(1)
+        states = functional.embedding(inputs["title_neighbours"][0, :, 1], states) + self.fuse(in_gist)
+        for index, layer in enumerate(self.title):
+            states = layer(states, inputs["title_neighbours"][index])
+        return Encoded(functional.embedding(inputs["positions"], self.norm(states)))
+
+    def _forget(self, ids: Tensor, share: float, unknown: int) -> Tensor:
+        if not self.training:
+            return ids
+        return ids.masked_fill((torch.rand(ids.shape, device=ids.device) < share) & (ids > 0), unknown)

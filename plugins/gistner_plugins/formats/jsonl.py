@@ -1,0 +1,71 @@
+"""JSON Lines. What it writes, it also reads as labelled data."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import IO, Any
+
+from gistner import Document, Entity, Format, InputError, Result, as_document
+from gistner_plugins.formats.lines import check_decoded, numbered_lines
+
+# The names that a field may have, in any case. The first one present wins.
+_NAMES = {
+    "id": ("id",),
+    "title": ("title", "headline", "标题"),
+    "body": ("body", "content", "text", "abstract", "正文", "内容"),
+    "entities": ("entities",),
+}
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class JsonLines(Format):
+    suffixes = (".jsonl", ".ndjson", ".json")
+
+    def read(self, stream: IO[bytes], name: str, encoding: str) -> Iterator[Document | InputError]:
+        for index, (place, line) in enumerate(numbered_lines(stream, name, encoding)):
+            if index == 0 and line.strip() in ("[", "{"):
+                raise InputError("this is indented JSON. Write one object a line, as `jq -c` does", place)
+            if line.strip():
+                try:
+                    check_decoded(line, place, encoding)
+                    yield as_document(_record(line, place), place)
+                except InputError as error:
+                    yield error
+
+    def write(self, results: Iterable[Result], stream: IO[bytes], with_body: bool) -> None:
+        for result in results:
+            record: dict[str, Any] = {"id": result.id}
+            if result.error:
+                record["error"] = result.error
+            else:
+                record["title"] = result.title
+                if with_body:
+                    record["body"] = result.document.body
+                    if result.document.sections:
+                        record["sections"] = [asdict(section) for section in result.document.sections]
+                record["entities"] = [_entity_record(entity) for entity in result.entities]
+            if result.metadata:
+                record["metadata"] = result.metadata
+            # A lone surrogate in metadata goes out as the JSON escape that it came in as.
+            stream.write(f"{_encode(record)}\n".encode(errors="backslashreplace"))
+
+
+def _record(line: str, place: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line, strict=False)
+    except (ValueError, RecursionError) as error:
+        cause = f"at column {error.colno} ({error.msg})" if isinstance(error, json.JSONDecodeError) else f"({error})"
+        raise InputError(f"broken JSON {cause}. Each line must be one whole JSON object", place) from None
+    if not isinstance(record, dict):
+        raise InputError('each line must be one JSON object, such as {"title": "…", "body": "…"}', place)
+    keys = {key.strip().lower(): key for key in record}
+    for field, names in _NAMES.items():
+        if field not in record and (key := next((keys[name] for name in names if name in keys), None)):
+            record[field] = record.pop(key)
+    return record
+
+
+def _entity_record(entity: Entity) -> dict[str, Any]:
+    record = {name: value for name in entity.__slots__ if (value := getattr(entity, name)) is not None}
+    record["evidence"] = [{"start": e.start, "end": e.end, "text": e.text} for e in entity.evidence]
+    return record

@@ -1,0 +1,66 @@
+"""The torch side of a model: what encoder and tagger modules implement, and how they are joined."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from gistner import MAIN_GRAPH, Arrays, Encoder, Tagger
+
+Tensors = dict[str, Tensor]
+
+
+class Encoded(NamedTuple):
+    states: Tensor
+    """`[sequence, position, width]`. States past a sequence's length mean nothing."""
+    final: Tensor | None = None
+
+
+class EncoderModule(nn.Module):
+    """`forward(inputs)` returns Encoded."""
+
+    width: int
+
+
+class TaggerModule(nn.Module):
+    """`forward(encoded, inputs)` returns the main graph's named outputs."""
+
+    def loss(self, encoded: Encoded, inputs: Tensors, tags: Tensor, mask: Tensor) -> Tensor:
+        """The mean loss of the positions in `mask`."""
+        raise NotImplementedError
+
+    def extra_graphs(self) -> Mapping[str, nn.Module]:
+        """More graphs by name, such as a decoder's step. Each maps named tensors to named tensors."""
+        return {}
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, tagger: Tagger, pretrained: bool) -> None:
+        super().__init__()
+        self.encoder: EncoderModule = encoder.module(pretrained)
+        self.tagger: TaggerModule = tagger.module(self.encoder.width)
+
+    def forward(self, inputs: Tensors) -> Tensors:
+        outputs: Tensors = self.tagger(self.encoder(inputs), inputs)
+        return outputs
+
+    def loss(self, inputs: Tensors, tags: Tensor) -> Tensor:
+        mask = torch.arange(tags.shape[1], device=tags.device) < inputs["lengths"][:, None]
+        return self.tagger.loss(self.encoder(inputs), inputs, tags, mask)
+
+    def graphs(self) -> dict[str, nn.Module]:
+        return {MAIN_GRAPH: self, **self.tagger.extra_graphs()}
+
+    def tensors(self, arrays: Arrays) -> Tensors:
+        device = next(self.parameters()).device
+        return {name: torch.as_tensor(array, device=device) for name, array in arrays.items()}
+
+    @torch.inference_mode()
+    def run(self, graph: str, inputs: Arrays) -> Arrays:
+        outputs = self.graphs()[graph](self.tensors(inputs))
+        return {name: tensor.cpu().numpy() for name, tensor in outputs.items()}
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

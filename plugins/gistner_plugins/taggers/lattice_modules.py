@@ -1,0 +1,37 @@
+"""The torch modules of the softmax and CRF taggers."""
+
+from torch import Tensor, nn
+from torchcrf import CRF
+
+from gistner_plugins.network import Encoded, TaggerModule, Tensors
+
+
+class SoftmaxModule(TaggerModule):
+    def __init__(self, width: int, tag_count: int, dropout: float) -> None:
+        super().__init__()
+        self.emit = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, tag_count))
+
+    def forward(self, encoded: Encoded, inputs: Tensors) -> Tensors:
+        return {"emissions": self.emit(encoded.states).log_softmax(-1)}
+
+    def loss(self, encoded: Encoded, inputs: Tensors, tags: Tensor, mask: Tensor) -> Tensor:
+        return nn.functional.cross_entropy(self.emit(encoded.states[mask]).float(), tags[mask])
+
+
+class CrfModule(TaggerModule):
+    def __init__(self, width: int, tag_count: int, dropout: float) -> None:
+        super().__init__()
+        self.emit = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, tag_count))
+        self.crf = CRF(tag_count, batch_first=True)
+
+    def forward(self, encoded: Encoded, inputs: Tensors) -> Tensors:
+        return {
+            "emissions": self.emit(encoded.states),
+            "transitions": self.crf.transitions.clone(),
+            "start": self.crf.start_transitions.clone(),
+            "end": self.crf.end_transitions.clone(),
+        }
+
+    def loss(self, encoded: Encoded, inputs: Tensors, tags: Tensor, mask: Tensor) -> Tensor:
+        likelihood: Tensor = self.crf(self.emit(encoded.states).float(), tags, mask, reduction="token_mean")
+        return -likelihood

@@ -1,0 +1,22 @@
+from collections.abc import Sequence
+
+from gistner import Document, Entity, Pipeline, RunGraph, score_entities
+
+
+def title_entities(document: Document) -> list[Entity]:
+    return [entity for entity in document.entities or () if entity.field == "title"]
+
+
+class DevSet:
+    """The dev documents, with their gists selected once."""
+
+    def __init__(self, documents: Sequence[Document], pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self._gold = [title_entities(document) for document in documents]
+        self.passages = [pipeline.prepare(document) for document in documents]
+
+    def predict(self, run: RunGraph) -> list[list[Entity]]:
+        return self._pipeline.predict(self.passages, run)
+
+    def f1(self, predicted: Sequence[Sequence[Entity]]) -> float:
+        return score_entities(zip(self._gold, predicted, strict=True)).micro.f1

@@ -1,0 +1,48 @@
+"""Gold entities as tag sequences."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gistner import Array, Chunk, Document, Passage, Scheme, position_offsets
+
+
+class Example(NamedTuple):
+    passage: Passage
+    chunks: Sequence[Chunk]
+
+
+def title_chunks(document: Document, warn: Callable[[str], None]) -> list[Chunk]:
+    """An entity that cuts a word grows to hold it; of two that overlap, the longer stays."""
+    offsets = position_offsets(document.title)
+    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+    chunks: list[Chunk] = []
+    taken: set[int] = set()
+    entities = dict.fromkeys(entity for entity in document.entities or () if entity.field == "title")
+    for entity in sorted(entities, key=lambda entity: entity.start - entity.end):
+        first, stop = bisect_right(ends, entity.start), bisect_left(starts, entity.end)
+        if first >= stop or not taken.isdisjoint(range(first, stop)):
+            cause = "is invisible" if first >= stop else "overlaps another entity"
+            warn(f"{document.place}: {entity.text!r} {cause}, so training leaves it out")
+            continue
+        if (whole := document.title[starts[first] : ends[stop - 1]]) != entity.text.strip():
+            warn(f"{document.place}: {entity.text!r} is part of a word, so training uses {whole!r}")
+        chunks.append(Chunk(first, stop, entity.label))
+        taken.update(range(first, stop))
+    return sorted(chunks)
+
+
+def count_transitions(sequences: Iterable[Sequence[int]], scheme: Scheme) -> Array:
+    edge = len(scheme.tags)
+    counts = np.zeros((edge + 1, edge + 1), dtype=np.int64)
+    for tags in sequences:
+        if tags:
+            np.add.at(counts, ([edge, *tags], [*tags, edge]), 1)
+    return counts
+
+
+def tag_matrix(examples: Sequence[Example], scheme: Scheme) -> Array:
+    length = max(len(example.passage.offsets) for example in examples)
+    return np.array([scheme.encode(example.chunks, length) for example in examples], dtype=np.int64)

@@ -1,0 +1,131 @@
+"""One training run, from labelled documents to a published model folder."""
+
+import hashlib
+import random
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from rich.console import Console
+
+from gistner import (
+    Document,
+    InputError,
+    ModelError,
+    Pipeline,
+    Recipe,
+    Registry,
+    Scheme,
+    check_replaceable,
+    default_registry,
+    position_offsets,
+    publish,
+    read_manifest,
+    validate_options,
+)
+from gistner_plugins.training.augmentation import body_clauses
+from gistner_plugins.training.dev_set import DevSet, title_entities
+from gistner_plugins.training.examples import Example, count_transitions, title_chunks
+from gistner_plugins.training.loop import Loop
+from gistner_plugins.training.saving import save_model_folder
+from gistner_plugins.training.settings import Settings
+
+_WARNINGS_SHOWN = 20
+
+
+def train(
+    recipe: Recipe,
+    documents: Sequence[Document],
+    dev_documents: Sequence[Document],
+    output: Path,
+    registry: Registry | None = None,
+) -> None:
+    """Train into `output`. An unfinished run lives beside it, and the same call resumes it."""
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    settings: Settings = validate_options(Settings, recipe.training, "training.")
+    recipe = recipe.model_copy(update={"training": settings.model_dump()})
+    output = output.resolve()
+    check_replaceable(output)
+    run = _run_digest(recipe, documents, dev_documents)
+    with suppress(ModelError):
+        if read_manifest(output).training.get("run") == run:
+            console.print(f"{output} is already trained with this recipe and data")
+            return
+
+    rng = random.Random(settings.seed)
+    clauses = [clause for d in documents for clause in body_clauses(d, rng)] if settings.body_clauses else []
+    titles = [*documents, *clauses]
+    warnings: list[str] = []
+    chunks = [title_chunks(title, warnings.append) for title in titles]
+    for warning in warnings[:_WARNINGS_SHOWN]:
+        console.print(f"warning: {warning}")
+    if len(warnings) > _WARNINGS_SHOWN:
+        console.print(f"warning: and {len(warnings) - _WARNINGS_SHOWN} more like these")
+    scheme = Scheme(recipe.scheme, sorted({chunk.label for found in chunks for chunk in found}))
+    if not scheme.labels or not any(map(title_entities, dev_documents)):
+        raise InputError(f"The {'dev' if scheme.labels else 'training'} data has no entity in any title.")
+    sequences = (scheme.encode(c, len(position_offsets(t.title))) for t, c in zip(titles, chunks, strict=True))
+    counts = count_transitions(sequences, scheme)
+
+    with _workspace(output, run) as workspace:
+        staged, checkpoint = workspace / "model", workspace / "checkpoint.pt"
+        pipeline = Pipeline(recipe, scheme, counts, staged, registry or default_registry())
+        if not (checkpoint.exists() and staged.exists()):
+            shutil.rmtree(staged, ignore_errors=True)
+            pipeline.fit(documents)
+        examples = [Example(pipeline.prepare(t), c) for t, c in zip(titles, chunks, strict=True)]
+        examples += examples[: len(documents)] * (settings.title_repeats - 1)
+        dev = DevSet(dev_documents, pipeline)
+        loop = Loop(pipeline, settings, checkpoint, console)
+        loop.run(examples, dev)
+        record = {
+            "run": run,
+            "train_documents": len(documents),
+            "dev_documents": len(dev_documents),
+            "dev_f1": loop.history.dev_f1,
+            "best_epoch": loop.history.best_epoch,
+        }
+        save_model_folder(staged, loop.network, pipeline, dev, settings, record, console)
+        publish(staged, output)
+    console.print(f"saved {output}: epoch {loop.history.best_epoch}, dev F1 {100 * max(loop.history.dev_f1):.2f}")
+
+
+def _run_digest(recipe: Recipe, *splits: Sequence[Document]) -> str:
+    digest = hashlib.sha256(recipe.model_dump_json().encode())
+    for documents in splits:
+        digest.update(str(len(documents)).encode())
+        for document in documents:
+            labels = [(e.field, e.start, e.end, e.label) for e in document.entities or ()]
+            digest.update(ascii((document.title, document.body, labels)).encode())
+    return digest.hexdigest()[:16]
+
+
+@contextmanager
+def _workspace(output: Path, run: str) -> Iterator[Path]:
+    """The run's own folder, which outlives an interruption once it holds a checkpoint."""
+    root = output.with_name(f"{output.name}.training")
+    workspace = root / run
+    if any(path.parent != workspace for path in root.glob("*/checkpoint.pt")):
+        raise ModelError(
+            f"{root} holds an unfinished run with another recipe or other data. "
+            "Run that command again to resume it, or delete the folder to start anew."
+        )
+    workspace.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(workspace / "lock").acquire(blocking=False)
+    except Timeout:
+        raise ModelError(f"Another process is training {output}. Wait for it, or name another folder.") from None
+    finished = False
+    try:
+        with lock:
+            for leftover in workspace.glob(".*.partial"):
+                leftover.unlink()
+            yield workspace
+            finished = True
+    finally:
+        if finished or not (workspace / "checkpoint.pt").exists():
+            shutil.rmtree(workspace)
+            with suppress(OSError):
+                root.rmdir()

@@ -1,0 +1,1 @@
+"""The gRPC front and the Ray workers behind it."""
