@@ -1,0 +1,102 @@
+"""Between the caller's values and the proto's messages."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from gistner_client.errors import InputError
+from gistner_client.types import Document, Entity, Evidence, Result
+from gistner_client.v1 import gistner_pb2 as pb
+
+DocumentLike = Document | Mapping[str, Any] | tuple[str, str] | str
+MESSAGE_BYTES = 64 * 2**20
+
+_KEYS = ("id", "title", "body", "sections", "metadata")
+_BATCH_DOCUMENTS = 256
+_BATCH_BYTES = 4 * 2**20
+
+
+def to_message(item: DocumentLike) -> pb.Document:
+    record = _record(item)
+    if not isinstance(record.get("title"), str):
+        raise InputError('no title. A document needs a string as its "title"')
+    try:
+        metadata = record.get("metadata")
+        if not isinstance(metadata, Mapping):
+            metadata = {} if metadata is None else {"metadata": metadata}
+        metadata = {**metadata, **{k: v for k, v in record.items() if k not in (*_KEYS, "entities")}}
+        message = pb.Document(
+            id=_id(record),
+            title=record["title"],
+            body=record.get("body"),
+            sections=[_fields(s, ("name", "start", "end", "number")) for s in record.get("sections") or ()],
+            metadata_json=json.dumps(metadata, default=str) if metadata else "",
+        )
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the title and body must be valid text, and sections whole numbers ({error})") from None
+    if message.ByteSize() > MESSAGE_BYTES - _BATCH_BYTES - 2**16:
+        raise InputError(f"the document has {message.ByteSize():,} bytes, too many for one call. Split it")
+    return message
+
+
+def from_message(message: pb.Result) -> Result:
+    entities = [
+        Entity(
+            e.start,
+            e.end,
+            e.text,
+            e.label,
+            e.field,
+            e.section if e.HasField("section") else None,
+            e.section_number if e.HasField("section_number") else None,
+            e.score,
+            tuple(Evidence(piece.start, piece.end, piece.text) for piece in e.evidence),
+        )
+        for e in message.entities
+    ]
+    metadata = json.loads(message.metadata_json) if message.metadata_json else {}
+    error, kind = message.error or None, message.error_kind or None
+    return Result(message.id, message.title, entities, metadata, message.fingerprint, error, kind)
+
+
+class Batch:
+    """One TagBatch call. A document that cannot be sent keeps its place, as an error."""
+
+    def __init__(self) -> None:
+        self.request = pb.TagBatchRequest()
+        self.refusals: list[Result | None] = []
+        self._bytes = 0
+
+    def add(self, item: DocumentLike) -> None:
+        try:
+            message = to_message(item)
+        except InputError as error:
+            self.refusals.append(Result(_id(_record(item)), "", [], {}, "", str(error), "input"))
+        else:
+            self.refusals.append(None)
+            self.request.documents.append(message)
+            self._bytes += message.ByteSize()
+
+    @property
+    def full(self) -> bool:
+        return len(self.refusals) >= _BATCH_DOCUMENTS or self._bytes >= _BATCH_BYTES
+
+    def results(self, response: pb.TagBatchResponse) -> list[Result]:
+        answers = map(from_message, response.results)
+        return [refusal or next(answers) for refusal in self.refusals]
+
+
+def _record(item: DocumentLike) -> Mapping[str, Any]:
+    if isinstance(item, str):
+        return {"title": item}
+    if isinstance(item, tuple) and len(item) == 2:
+        return {"title": item[0], "body": item[1]}
+    return item if isinstance(item, Mapping) else _fields(item, _KEYS)
+
+
+def _fields(item: object, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: item.get(name) if isinstance(item, Mapping) else getattr(item, name, None) for name in names}
+
+
+def _id(record: Mapping[str, Any]) -> str:
+    return "" if record.get("id") is None else str(record["id"])

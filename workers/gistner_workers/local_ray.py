@@ -1,0 +1,62 @@
+"""The one place that starts Ray: private, on loopback, and silent towards the outside."""
+
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from unittest import mock
+
+import psutil
+
+_OBJECT_STORE_BYTES = 512 * 2**20
+
+
+@contextmanager
+def local_ray(cpus: int) -> Iterator[None]:
+    """Run a Ray of our own, and end every process of it afterwards. Call it from the main thread."""
+    os.environ.update(
+        RAY_USAGE_STATS_ENABLED="0",
+        # Single-machine mode. Otherwise a node finds its address by a route to a public one, and listens there.
+        RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+        # Anyone who can reach Ray's ports can run code, and other users of the machine can reach loopback.
+        RAY_AUTH_MODE="token",
+        RAY_AUTH_TOKEN=secrets.token_hex(32),
+    )
+    import ray
+    from ray._private import node, ray_constants
+
+    others = set(psutil.Process().children(recursive=True))
+    # Not TMPDIR: Ray's socket paths must stay short.
+    with tempfile.TemporaryDirectory(
+        prefix="gistner-", dir=os.environ.get("RAY_TMPDIR", "/tmp"), ignore_cleanup_errors=True
+    ) as scratch:
+        try:
+            with (
+                # The API server asks cloud metadata addresses even with statistics and the dashboard off, and
+                # no setting keeps it from starting. If Ray renames the method, this fails rather than leaks.
+                mock.patch.object(node.Node, "start_api_server"),
+                mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # in case Ray was imported earlier
+            ):
+                ray.init(
+                    address="local",
+                    num_cpus=cpus,
+                    num_gpus=0,
+                    resources={"TPU": 0},  # detecting one also asks a metadata address
+                    object_store_memory=_OBJECT_STORE_BYTES,
+                    include_dashboard=False,
+                    logging_level="error",
+                    log_to_driver=False,
+                    _temp_dir=scratch,
+                )
+            yield
+        finally:
+            # Listed first: once their parent has gone, workers are no longer our descendants.
+            started = set(psutil.Process().children(recursive=True)) - others
+            try:
+                ray.shutdown()
+            finally:
+                for process in started:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
+                psutil.wait_procs(started, timeout=3)

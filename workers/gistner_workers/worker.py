@@ -1,0 +1,28 @@
+"""The Ray actor. It takes and returns serialised messages, so that the front only routes bytes."""
+
+from functools import cached_property
+from typing import Any
+
+import gistner
+from gistner import Model
+from gistner_workers.messages import from_result, model_info, to_document
+from gistner_workers.v1 import gistner_pb2 as pb
+
+
+class Worker:
+    def __init__(self, load_arguments: dict[str, Any]) -> None:
+        self._load_arguments = load_arguments
+
+    @cached_property
+    def _model(self) -> Model:
+        return gistner.load(**self._load_arguments)
+
+    def warm(self) -> bytes:
+        """Load the model and run it once. Returns its ModelInfo."""
+        self._model.tag("北京 Beijing", "在北京市 in Beijing")
+        return model_info(self._model).SerializeToString()
+
+    def tag(self, documents: list[bytes]) -> list[bytes]:
+        requests = [pb.Document.FromString(document) for document in documents]
+        results = self._model.tag_many(map(to_document, requests))
+        return [from_result(*pair).SerializeToString() for pair in zip(results, requests, strict=True)]
