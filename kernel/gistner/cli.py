@@ -17,13 +17,17 @@ def _show_version(asked: bool) -> None:
 
 
 def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
 ) -> None:
     """Find the named entities in a title, with its document as evidence."""
 
 
 def build_app(registry: Registry) -> typer.Typer:
-    app = typer.Typer(callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
     for name in dict.fromkeys(registry.names("command")):
         try:
             entry = registry.get("command", name)

@@ -36,7 +36,9 @@ class Manifest(Options):
     """The SHA-256 of every file but the manifest and the card."""
 
     def weights(self, folder: Path) -> Weights:
-        graphs = {path.stem: folder / path for path in map(Path, self.files) if path.match(f"{GRAPHS}/*.onnx")}
+        graphs = {
+            path.stem: folder / path for path in map(Path, self.files) if path.match(f"{GRAPHS}/*.onnx")
+        }
         return Weights(graphs, folder / SAFETENSORS if SAFETENSORS in self.files else None)
 
 

@@ -67,7 +67,9 @@ def _text(name: str, value: object, limit: int) -> str:
 
 def _objects(record: Mapping[str, Any], key: str) -> list[Mapping[str, Any]]:
     items = record.get(key) or ()
-    if not isinstance(items, list | tuple) or not all(isinstance(i, Mapping | Entity | Section) for i in items):
+    if not isinstance(items, list | tuple) or not all(
+        isinstance(i, Mapping | Entity | Section) for i in items
+    ):
         raise ValueError(f'"{key}" must be a list of objects, each with "start" and "end"')
     return [i if isinstance(i, Mapping) else {name: getattr(i, name) for name in i.__slots__} for i in items]
 

@@ -58,7 +58,9 @@ def _find(model: str | Path, registry: Registry) -> Path:
         return registry.get("model", str(model)).path
     if not folder.is_dir():
         ready = choices(registry.names("model"))
-        raise ModelError(" ".join([f"'{model}' is neither a folder nor one of: {ready}.", *registry.failures]))
+        raise ModelError(
+            " ".join([f"'{model}' is neither a folder nor one of: {ready}.", *registry.failures])
+        )
     return folder.resolve()
 
 

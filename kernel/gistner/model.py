@@ -72,7 +72,11 @@ class Model:
 
     def _check_language(self, document: Document) -> None:
         title = document.title
-        if self.chinese_only and not could_be_chinese(title) and not could_be_chinese(title + document.body[:500]):
+        if (
+            self.chinese_only
+            and not could_be_chinese(title)
+            and not could_be_chinese(title + document.body[:500])
+        ):
             raise InputError(
                 f"this does not look Chinese, and the default model, {self.name}, reads only Chinese. "
                 f"Name a model for its language, or name {self.name} to tag it anyway"

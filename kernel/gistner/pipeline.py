@@ -66,7 +66,9 @@ class Pipeline:
     def predict(self, passages: Sequence[Passage], run: RunGraph) -> list[list[Entity]]:
         entities: list[list[Entity]] = [[] for _ in passages]
         for batch in length_batches(passages, range(len(passages))):
-            for index, found in zip(batch, self._predict_batch([passages[i] for i in batch], run), strict=True):
+            for index, found in zip(
+                batch, self._predict_batch([passages[i] for i in batch], run), strict=True
+            ):
                 entities[index] = found
         return entities
 

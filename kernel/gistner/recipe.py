@@ -66,7 +66,9 @@ class Recipe(Options):
         return self.model_copy(update=choices)
 
 
-def read_recipe(source: str | Path, overrides: Iterable[str] = (), registry: Registry | None = None) -> Recipe:
+def read_recipe(
+    source: str | Path, overrides: Iterable[str] = (), registry: Registry | None = None
+) -> Recipe:
     """`source` is a recipe's name or a TOML file. An override reads like `encoder.layers=4`."""
     registry = registry or default_registry()
     path = Path(source)

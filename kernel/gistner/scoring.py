@@ -39,5 +39,7 @@ def score_entities(documents: Iterable[tuple[Iterable[Entity], Iterable[Entity]]
         wanted, found = ({(e.label, e.field, e.start, e.end) for e in entities} for entities in pair)
         for counts, keys in ((correct, wanted & found), (predicted, found), (gold, wanted)):
             counts.update(key[0] for key in keys)
-    by_label = {label: Score(correct[label], predicted[label], gold[label]) for label in sorted(gold | predicted)}
+    by_label = {
+        label: Score(correct[label], predicted[label], gold[label]) for label in sorted(gold | predicted)
+    }
     return Scores(Score(correct.total(), predicted.total(), gold.total()), by_label)

@@ -52,7 +52,7 @@ class Stage:
         self.options = options
         self.context = context
 
-    def fit(self, documents: Sequence[Document]) -> None:  # noqa: B027
+    def fit(self, documents: Sequence[Document]) -> None:
         """Called once before training. Write what is learnt to `context.assets`, and read it lazily."""
 
 

@@ -47,7 +47,9 @@ def gistner_taggers() -> list[Component]:
 @hookimpl
 def gistner_decoders() -> list[Component]:
     return [
-        Component("greedy", "gistner_plugins.decoders.greedy:Greedy", summary="The best legal tag at each step"),
+        Component(
+            "greedy", "gistner_plugins.decoders.greedy:Greedy", summary="The best legal tag at each step"
+        ),
         Component("viterbi", "gistner_plugins.decoders.viterbi:Viterbi", summary="The best legal path"),
     ]
 

@@ -38,7 +38,9 @@ class Batcher:
     async def _take(self) -> list[tuple[bytes, asyncio.Future[bytes]]]:
         batch: list[tuple[bytes, asyncio.Future[bytes]]] = []
         size = 0
-        while not batch or (not self._queue.empty() and len(batch) < self._max_items and size < self._max_bytes):
+        while not batch or (
+            not self._queue.empty() and len(batch) < self._max_items and size < self._max_bytes
+        ):
             item, future = await self._queue.get()
             if not future.done():
                 batch.append((item, future))

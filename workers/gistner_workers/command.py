@@ -20,4 +20,6 @@ def serve(
         raise GistnerError("A server holds one model. Start a server for each, on its own port.")
     from gistner_workers.server import run_server
 
-    run_server({"model": models[0] if models else None, "selector": selector, "decoder": decoder}, port, workers)
+    run_server(
+        {"model": models[0] if models else None, "selector": selector, "decoder": decoder}, port, workers
+    )

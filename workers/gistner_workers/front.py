@@ -16,6 +16,7 @@ LIMITS = pb.Limits(
     title_length=MAX_TITLE_LENGTH, body_length=MAX_BODY_LENGTH, batch_documents=1000, message_bytes=64 * 2**20
 )
 _STREAM_WINDOW = 256  # documents read ahead of the caller's next response
+_STATUS_OF_ERROR = {"input": grpc.StatusCode.INVALID_ARGUMENT, "plugin": grpc.StatusCode.INTERNAL}
 
 Call = grpc.aio.ServicerContext[Any, Any]
 
@@ -28,8 +29,7 @@ class Front(GistnerServicer):
         await self._require_warm(context)
         result = await _result(self._pool.submit(request.document), context)
         if result.error:
-            bad_input = result.error_kind == "input"
-            await context.abort(grpc.StatusCode.INVALID_ARGUMENT if bad_input else grpc.StatusCode.INTERNAL, result.error)
+            await context.abort(_STATUS_OF_ERROR[result.error_kind], result.error)
         return pb.TagResponse(result=result)
 
     async def TagBatch(self, request: pb.TagBatchRequest, context: Call) -> pb.TagBatchResponse:
@@ -47,7 +47,9 @@ class Front(GistnerServicer):
             for future in futures:
                 future.cancel()
 
-    async def TagStream(self, requests: AsyncIterator[pb.TagRequest], context: Call) -> AsyncIterator[pb.TagResponse]:
+    async def TagStream(
+        self, requests: AsyncIterator[pb.TagRequest], context: Call
+    ) -> AsyncIterator[pb.TagResponse]:
         await self._require_warm(context)
         window = asyncio.Semaphore(_STREAM_WINDOW)
         pending: asyncio.Queue[asyncio.Future[bytes] | None] = asyncio.Queue()
@@ -74,7 +76,9 @@ class Front(GistnerServicer):
 
     async def Info(self, request: pb.InfoRequest, context: Call) -> pb.InfoResponse:
         model = await self._require_warm(context)
-        return pb.InfoResponse(version=version("gistner"), models=[model], limits=LIMITS, workers=self._pool.size)
+        return pb.InfoResponse(
+            version=version("gistner"), models=[model], limits=LIMITS, workers=self._pool.size
+        )
 
     async def _require_warm(self, context: Call) -> pb.ModelInfo:
         if self._pool.model is None:

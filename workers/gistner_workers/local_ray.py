@@ -1,5 +1,6 @@
 """The one place that starts Ray: private, on loopback, and silent towards the outside."""
 
+import logging
 import os
 import secrets
 import tempfile
@@ -17,7 +18,7 @@ def local_ray(cpus: int) -> Iterator[None]:
     """Run a Ray of our own, and end every process of it afterwards. Call it from the main thread."""
     os.environ.update(
         RAY_USAGE_STATS_ENABLED="0",
-        # Single-machine mode. Otherwise a node finds its address by a route to a public one, and listens there.
+        # Single-machine mode. Otherwise a node takes its address from the route to a public one.
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
         # Anyone who can reach Ray's ports can run code, and other users of the machine can reach loopback.
         RAY_AUTH_MODE="token",
@@ -36,7 +37,9 @@ def local_ray(cpus: int) -> Iterator[None]:
                 # The API server asks cloud metadata addresses even with statistics and the dashboard off, and
                 # no setting keeps it from starting. If Ray renames the method, this fails rather than leaks.
                 mock.patch.object(node.Node, "start_api_server"),
-                mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # in case Ray was imported earlier
+                mock.patch.object(
+                    ray_constants, "ENABLE_RAY_CLUSTER", False
+                ),  # in case Ray was imported earlier
             ):
                 ray.init(
                     address="local",
@@ -45,7 +48,7 @@ def local_ray(cpus: int) -> Iterator[None]:
                     resources={"TPU": 0},  # detecting one also asks a metadata address
                     object_store_memory=_OBJECT_STORE_BYTES,
                     include_dashboard=False,
-                    logging_level="error",
+                    logging_level=logging.ERROR,
                     log_to_driver=False,
                     _temp_dir=scratch,
                 )

@@ -13,7 +13,9 @@ def to_document(message: pb.Document) -> Document | InputError:
         metadata = None
     if not isinstance(metadata, dict):
         return InputError("metadata_json must be a JSON object, or empty")
-    sections = [Section(s.name, s.start, s.end, s.number if s.HasField("number") else None) for s in message.sections]
+    sections = [
+        Section(s.name, s.start, s.end, s.number if s.HasField("number") else None) for s in message.sections
+    ]
     return Document(message.title, message.body, message.id, sections, metadata)
 
 
@@ -28,7 +30,9 @@ def from_result(result: Result, request: pb.Document) -> pb.Result:
             section=entity.section,
             section_number=entity.section_number,
             score=entity.score,
-            evidence=[pb.Evidence(start=piece.start, end=piece.end, text=piece.text) for piece in entity.evidence],
+            evidence=[
+                pb.Evidence(start=piece.start, end=piece.end, text=piece.text) for piece in entity.evidence
+            ],
         )
         for entity in result.entities
     ]

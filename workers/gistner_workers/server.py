@@ -47,9 +47,11 @@ async def _serve(pool: Pool, port: int) -> None:
     try:
         port = server.add_insecure_port(f"{HOST}:{port}")
     except RuntimeError:
-        raise GistnerError(f"Cannot listen on {HOST}:{port}. If it is in use, choose another with --port.") from None
+        raise GistnerError(
+            f"Cannot listen on {HOST}:{port}. If it is in use, choose another with --port."
+        ) from None
 
-    async def announce(state: health_pb2.HealthCheckResponse.ServingStatus) -> None:
+    async def announce(state: Any) -> None:
         for service in ("", SERVICE):
             await status.set(service, state)
 

@@ -80,7 +80,9 @@ class AsyncClient:
         with translated(self.address):
             return from_message((await self._stub.Tag(_request(title, body), timeout=self.timeout)).result)
 
-    async def tag_many(self, documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike]) -> AsyncIterator[Result]:
+    async def tag_many(
+        self, documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike]
+    ) -> AsyncIterator[Result]:
         calls: deque[tuple[Batch, Any]] = deque()
 
         async def finish(keep: int) -> list[Result]:
@@ -124,7 +126,9 @@ def _batches(documents: Iterable[DocumentLike]) -> Iterator[Batch]:
         yield batch
 
 
-async def _async_batches(documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike]) -> AsyncIterator[Batch]:
+async def _async_batches(
+    documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike],
+) -> AsyncIterator[Batch]:
     if not isinstance(documents, AsyncIterable):
         for batch in _batches(documents):
             yield batch

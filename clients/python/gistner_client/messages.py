@@ -33,7 +33,9 @@ def to_message(item: DocumentLike) -> pb.Document:
             metadata_json=json.dumps(metadata, default=str) if metadata else "",
         )
     except (TypeError, ValueError) as error:
-        raise InputError(f"the title and body must be valid text, and sections whole numbers ({error})") from None
+        raise InputError(
+            f"the title and body must be valid text, and sections whole numbers ({error})"
+        ) from None
     if message.ByteSize() > MESSAGE_BYTES - _BATCH_BYTES - 2**16:
         raise InputError(f"the document has {message.ByteSize():,} bytes, too many for one call. Split it")
     return message
@@ -95,7 +97,9 @@ def _record(item: DocumentLike) -> Mapping[str, Any]:
 
 
 def _fields(item: object, names: tuple[str, ...]) -> dict[str, Any]:
-    return {name: item.get(name) if isinstance(item, Mapping) else getattr(item, name, None) for name in names}
+    return {
+        name: item.get(name) if isinstance(item, Mapping) else getattr(item, name, None) for name in names
+    }
 
 
 def _id(record: Mapping[str, Any]) -> str:

@@ -48,7 +48,12 @@ def _record(score: Score) -> dict[str, float]:
 
 def _print(scores: Scores) -> None:
     rows = [
-        (label, *(f"{100 * value:.2f}" for value in (s.precision, s.recall, s.f1)), str(s.gold), str(s.predicted))
+        (
+            label,
+            *(f"{100 * value:.2f}" for value in (s.precision, s.recall, s.f1)),
+            str(s.gold),
+            str(s.predicted),
+        )
         for label, s in [*scores.by_label.items(), ("all (micro)", scores.micro)]
     ]
     print_table(("label", "precision", "recall", "F1", "gold", "predicted"), rows)

@@ -25,7 +25,9 @@ def tag(
     selector: options.SelectorName = None,
     decoder: options.DecoderName = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Write the results to this file.")] = None,
-    with_body: Annotated[bool, Option("--with-body", help="Keep the bodies, to train on the output.")] = False,
+    with_body: Annotated[
+        bool, Option("--with-body", help="Keep the bodies, to train on the output.")
+    ] = False,
     format_name: options.FormatName = None,
     encoding: options.Encoding = "utf-8",
     runtime: options.RuntimeName = None,
@@ -40,7 +42,9 @@ def tag(
     else:
         documents = read_documents(files or [STANDARD_STREAM], format_name, encoding)
     if output and output.is_file() and any(path.is_file() and output.samefile(path) for path in files or ()):
-        raise InputError("this is also an input, which the results would replace. Name another file", str(output))
+        raise InputError(
+            "this is also an input, which the results would replace. Name another file", str(output)
+        )
     writer = format_of(output or STANDARD_STREAM).load()()
 
     problems = Problems()

@@ -1,6 +1,6 @@
 import numpy as np
 
-from gistner import Allowed, Decoder, TagPath, TagScores
+from gistner import Allowed, Array, Decoder, TagPath, TagScores
 
 
 class Greedy(Decoder):
@@ -10,9 +10,11 @@ class Greedy(Decoder):
         lengths = scores.lengths
         viable = allowed.tags.copy()
         for position in range(viable.shape[1] - 1, 0, -1):
-            viable[:, position - 1] &= (viable[:, position] @ allowed.transitions.T) | (position >= lengths)[:, None]
+            viable[:, position - 1] &= (viable[:, position] @ allowed.transitions.T) | (position >= lengths)[
+                :, None
+            ]
 
-        paths = np.zeros(viable.shape[:2], dtype=np.int64)
+        paths: Array = np.zeros(viable.shape[:2], dtype=np.int64)
         totals = np.zeros(len(lengths))
         state, previous = scores.start(), None
         for position in range(viable.shape[1]):

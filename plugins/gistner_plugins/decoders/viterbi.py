@@ -13,7 +13,9 @@ class Viterbi(Decoder):
         lengths = scores.lengths
         transitions = np.where(allowed.transitions, scores.transitions, -np.inf).astype(np.float64)
         # [position, tag, sequence]: with the batch last, NumPy's inner loops are long.
-        best = np.where(allowed.tags, scores.emissions, -np.inf).transpose(1, 2, 0).astype(np.float64, order="C")
+        best = (
+            np.where(allowed.tags, scores.emissions, -np.inf).transpose(1, 2, 0).astype(np.float64, order="C")
+        )
         for position in range(1, len(best)):
             best[position] += (best[position - 1][:, None] + transitions[:, :, None]).max(axis=0)
 

@@ -22,7 +22,9 @@ ALIGNED_OCCURRENCES = 3
 class ConvOptions(Options):
     width: int = Field(128, ge=4)
     shared_dilations: tuple[PositiveInt, ...] = Field((1, 2), min_length=1, description="Over title and gist")
-    title_dilations: tuple[PositiveInt, ...] = Field((1, 2, 1), min_length=1, description="Then over the title")
+    title_dilations: tuple[PositiveInt, ...] = Field(
+        (1, 2, 1), min_length=1, description="Then over the title"
+    )
     bigram_width: int = Field(48, ge=1)
     max_tokens: int = Field(30_000, ge=1)
     max_bigrams: int = Field(100_000, ge=0)
@@ -77,7 +79,9 @@ class ConvEncoder(Encoder):
 
         previous, _, following = _neighbours(piece, [1])[0].T
         # A character aligns through the pair that it forms with a neighbour; a word also aligns alone.
-        ahead = np.where(is_word, identity, np.where(following, identity * 1_000_003 + identity[following], 0))
+        ahead = np.where(
+            is_word, identity, np.where(following, identity * 1_000_003 + identity[following], 0)
+        )
         behind = np.where(previous, identity[previous] * 1_000_003 + identity, 0)
         columns = np.arange(sizes[titles].max())
         return {

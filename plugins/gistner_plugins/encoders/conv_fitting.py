@@ -17,18 +17,20 @@ from gistner_plugins.encoders.conv_vocabulary import UNKNOWN_ID, Vocabulary
 def fit_vocabulary(documents: Sequence[Document], options: ConvOptions) -> Vocabulary:
     no_bigrams = np.zeros(0, dtype=np.int64)
     entry = cache(Vocabulary([], variants := _character_variants(), no_bigrams).entry)
-    # Only labelled text counts: a token that is never tagged would keep a random vector.
-    texts = [document.title for document in documents]
-    texts += [d.body for d in documents if any(entity.field == "body" for entity in d.entities or ())]
-    sequences = [[entry(text) for text in position_texts(text)] for text in texts]
+    texts = (text for document in documents for text in (document.title, document.body))
+    sequences = [[entry(word) for word in position_texts(text)] for text in texts]
     counts = Counter(token for sequence in sequences for token in sequence)
     tokens = [token for token, count in counts.most_common() if count > 1 or len(token) == 1]
     if options.embeddings_from:
         known = load_tokenizer(options.embeddings_from).get_vocab()
-        tokens += [entry(token) for token in sorted(known, key=known.get) if len(token) == 1 and token.isalpha()]
+        tokens += [
+            entry(token) for token in sorted(known, key=known.get) if len(token) == 1 and token.isalpha()
+        ]
     vocabulary = Vocabulary(list(dict.fromkeys(tokens))[: options.max_tokens], variants, no_bigrams)
 
-    ids = np.array([vocabulary.ids.get(token, UNKNOWN_ID) for sequence in sequences for token in ("", *sequence)])
+    ids = np.array(
+        [vocabulary.ids.get(token, UNKNOWN_ID) for sequence in sequences for token in ("", *sequence)]
+    )
     both_known = (ids[:-1] != UNKNOWN_ID) & (ids[1:] != UNKNOWN_ID)
     keys, frequency = np.unique(vocabulary.pair_keys(ids[:-1], ids[1:])[both_known], return_counts=True)
     commonest = np.argsort(-frequency, kind="stable")[: min(options.max_bigrams, (frequency > 1).sum())]
@@ -44,7 +46,9 @@ def start_embeddings(table: torch.Tensor, vocabulary: Vocabulary, checkpoint: st
     vectors = load_model(checkpoint).get_input_embeddings().weight[[known[token] for token in shared]]
     vectors = torch.nn.functional.normalize(vectors - vectors.mean(0))
     reduced = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[: table.shape[1]].T
-    table[[vocabulary.ids[token] for token in shared], : reduced.shape[1]] = reduced * table.std() / reduced.std()
+    table[[vocabulary.ids[token] for token in shared], : reduced.shape[1]] = (
+        reduced * table.std() / reduced.std()
+    )
 
 
 def _character_variants() -> dict[str, str]:

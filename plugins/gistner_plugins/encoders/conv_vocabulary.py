@@ -38,7 +38,7 @@ class Vocabulary:
         return _digit.sub("0", self.fold(text))
 
     def describe(self, text: str) -> bytes:
-        """Five int64s: token id, affix id, shape, a hash that tells tokens apart, and whether it is a word."""
+        """Five int64s: token id, affix id, shape, a hash of the token, and whether it is a word."""
         if text == EDGE:
             return bytes(40)
         entry = self.entry(text)
@@ -49,7 +49,8 @@ class Vocabulary:
         return struct.pack("=5q", self.ids.get(entry, UNKNOWN_ID), affix, shape, identity, is_word)
 
     def pair_keys(self, first: Array, second: Array) -> Array:
-        return first * self.size + second
+        keys: Array = first * self.size + second
+        return keys
 
     def bigram_ids(self, first: Array, second: Array) -> Array:
         """0 for a pair that is not in the vocabulary."""

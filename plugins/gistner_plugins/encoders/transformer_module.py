@@ -63,4 +63,6 @@ class TransformerModule(EncoderModule):
         hidden = self.model(**{name: inputs[name] for name in self._input_names}).last_hidden_state
         flat = hidden.flatten(0, 1)
         first_rows = inputs["positions"][:, 0] // hidden.shape[1]
-        return Encoded(functional.embedding(inputs["positions"], flat), hidden[:, 0].index_select(0, first_rows))
+        return Encoded(
+            functional.embedding(inputs["positions"], flat), hidden[:, 0].index_select(0, first_rows)
+        )

@@ -19,10 +19,12 @@ def format_of(path: Path, name: str | None = None) -> Registered:
     registry = default_registry()
     if name:
         return registry.get("format", name)
-    fitting = {}
+    fitting: dict[int, Registered] = {}
     for entry in registry.all("format"):
         with suppress(PluginError), entry.blamed():  # a broken format stops only those who name it
-            fitting |= {len(suffix): entry for suffix in entry.load().suffixes if path.name.lower().endswith(suffix)}
+            fitting |= {
+                len(suffix): entry for suffix in entry.load().suffixes if path.name.lower().endswith(suffix)
+            }
     if fitting:
         return fitting[max(fitting)]
     if not path.suffix:
@@ -44,7 +46,9 @@ def read_documents(
         raise InputError(f"Unknown encoding '{encoding}'. Try utf-8, gb18030, big5 or utf-16.") from None
     for path in paths:
         if path != STANDARD_STREAM and (path.is_dir() or not path.exists()):
-            raise InputError("this is a folder. Name its files" if path.is_dir() else "no such file", str(path))
+            raise InputError(
+                "this is a folder. Name its files" if path.is_dir() else "no such file", str(path)
+            )
     return chain.from_iterable([_read(path, format_of(path, format_name), encoding) for path in paths])
 
 

@@ -54,7 +54,11 @@ def _record(line: str, place: str) -> dict[str, Any]:
     try:
         record = json.loads(line, strict=False)
     except (ValueError, RecursionError) as error:
-        cause = f"at column {error.colno} ({error.msg})" if isinstance(error, json.JSONDecodeError) else f"({error})"
+        cause = (
+            f"at column {error.colno} ({error.msg})"
+            if isinstance(error, json.JSONDecodeError)
+            else f"({error})"
+        )
         raise InputError(f"broken JSON {cause}. Each line must be one whole JSON object", place) from None
     if not isinstance(record, dict):
         raise InputError('each line must be one JSON object, such as {"title": "…", "body": "…"}', place)

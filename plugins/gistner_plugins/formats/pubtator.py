@@ -71,7 +71,9 @@ def _document(lines: Lines, encoding: str) -> Document:
         elif "body" not in record:
             record["body"] = match[3]
         if _id(line) != document_id or (match and match[2] == "a" and record["body"] != match[3]):
-            raise InputError(f"this line does not belong to {document_id}. Is its title missing?", place, document_id)
+            raise InputError(
+                f"this line does not belong to {document_id}. Is its title missing?", place, document_id
+            )
     if "title" not in record:
         raise InputError("no title. A PubTator document begins with a line like ID|t|Title", first_place)
 
@@ -83,7 +85,13 @@ def _document(lines: Lines, encoding: str) -> Document:
             raise InputError("expected ID, start, end, text and type, with tabs between", place, document_id)
         start, end = int(cells[1]), int(cells[2])
         field, shift = ("title", 0) if start <= len(record["title"]) else ("body", len(record["title"]) + 1)
-        entity = {"start": start - shift, "end": end - shift, "text": cells[3], "label": cells[4], "field": field}
+        entity = {
+            "start": start - shift,
+            "end": end - shift,
+            "text": cells[3],
+            "label": cells[4],
+            "field": field,
+        }
         if record.get(field, "")[start - shift : end - shift] != cells[3] or end - start != len(cells[3]):
             raise InputError(
                 f"{cells[3]!r} is not the text at {start}..{end}. Offsets count from the start of the title, "

@@ -41,7 +41,9 @@ class WindowSelector(Selector):
         windows: list[Span] = []
         room = self.options.budget
         # One occurrence of every piece comes before the second of any.
-        rounds = zip_longest(*(islice(_occurrences(piece, body), self.options.occurrences) for piece, _ in pieces))
+        rounds = zip_longest(
+            *(islice(_occurrences(piece, body), self.options.occurrences) for piece, _ in pieces)
+        )
         for starts in rounds:
             for (piece, positions), start in zip(pieces, starts, strict=True):
                 if start is None or any(w.start < start and start + len(piece) < w.end for w in windows):
@@ -65,9 +67,9 @@ def _recurring_pieces(title: str, body: str) -> dict[str, int]:
     offsets = position_offsets(title, limit=_MAX_TITLE_POSITIONS)
     pieces = {}
     stop = 0
-    for first, (start, _) in enumerate(offsets):
-        known = stop = max(stop, first)
-        while stop < len(offsets) and _recurs(title[start : offsets[stop][1]], body):
+    for first, (start, end) in enumerate(offsets):
+        known = stop = max(stop, first + (end - start == 1))  # a lone character is never a piece
+        while stop < len(offsets) and (run := title[start : offsets[stop][1]]) in body and _recurs(run, body):
             stop += 1
         if stop > known and _two_letters(piece := title[start : offsets[stop - 1][1]]):
             pieces[piece] = stop - first
@@ -75,10 +77,11 @@ def _recurring_pieces(title: str, body: str) -> dict[str, int]:
 
 
 def _recurs(piece: str, body: str) -> bool:
-    if piece not in body:
-        return False
+    """Whether a piece that the body holds also stands there as whole words."""
     # Most Chinese pieces begin and end in the main Han block, where words need no boundary.
-    return ("一" <= piece[0] <= "鿿" and "一" <= piece[-1] <= "鿿") or next(_occurrences(piece, body), -1) >= 0
+    return ("一" <= piece[0] <= "鿿" and "一" <= piece[-1] <= "鿿") or next(
+        _occurrences(piece, body), -1
+    ) >= 0
 
 
 def _occurrences(piece: str, body: str) -> Iterator[int]:

@@ -27,7 +27,9 @@ def body_clauses(document: Document, rng: random.Random) -> Iterator[Document]:
         return
     body, starts = document.body, [entity.start for entity in entities]
     inside = {offset for entity in entities for offset in range(entity.start, entity.end)}
-    breaks = [match.span() for match in _clause_break.finditer(body) if inside.isdisjoint(range(*match.span()))]
+    breaks = [
+        match.span() for match in _clause_break.finditer(body) if inside.isdisjoint(range(*match.span()))
+    ]
     title, found = "", list[Entity]()
     first = start = 0
     for end, following in [*breaks, (len(body), len(body))]:
@@ -36,8 +38,14 @@ def body_clauses(document: Document, rng: random.Random) -> Iterator[Document]:
             found.append(replace(entity, start=entity.start + shift, end=entity.end + shift, field="title"))
         title += body[start:end]
         mark, start = body[end:following], following
-        if "，" in mark and "\n" not in mark and len(position_offsets(title)) < rng.randint(*_HEADLINE_POSITIONS):
-            title += rng.choice((mark, " ") if title[-1:].isascii() or title[-1:].isdigit() else (mark, " ", ""))
+        if (
+            "，" in mark
+            and "\n" not in mark
+            and len(position_offsets(title)) < rng.randint(*_HEADLINE_POSITIONS)
+        ):
+            title += rng.choice(
+                (mark, " ") if title[-1:].isascii() or title[-1:].isdigit() else (mark, " ", "")
+            )
             continue
         if title.strip():
             around = f"{body[max(0, first - _BODY_REACH) : first]}\n{body[start : start + _BODY_REACH]}"
@@ -74,7 +82,9 @@ class Augmenter:
         if len(offsets) != len(passage.offsets) + growth:
             return example  # the new name fused with a neighbouring word
         moved = [
-            Chunk(c.start + growth * (c.start > chosen.start), c.end + growth * (c.end >= chosen.end), c.label)
+            Chunk(
+                c.start + growth * (c.start > chosen.start), c.end + growth * (c.end >= chosen.end), c.label
+            )
             for c in chunks
         ]
         gist = [replace(piece, text=piece.text.replace(old, new)) for piece in passage.gist]

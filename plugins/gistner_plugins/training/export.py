@@ -54,7 +54,9 @@ def _sample_inputs(network: Network, pipeline: Pipeline, samples: Sequence[Passa
 
 
 def _export(module: nn.Module, inputs: Tensors, path: Path) -> None:
-    shapes = {name: dict.fromkeys(range(tensor.dim()), torch.export.Dim.AUTO) for name, tensor in inputs.items()}
+    shapes = {
+        name: dict.fromkeys(range(tensor.dim()), torch.export.Dim.AUTO) for name, tensor in inputs.items()
+    }
     program = torch.onnx.export(
         module,
         (),
@@ -67,6 +69,7 @@ def _export(module: nn.Module, inputs: Tensors, path: Path) -> None:
     assert program
     # The exporter notes stack traces, with the paths of the machine that ran it.
     graph = program.model.graph
-    for annotated in (graph, *graph.inputs, *graph.initializers.values(), *graph.all_nodes()):
-        annotated.metadata_props.clear()
+    graph.metadata_props.clear()
+    for node in graph.all_nodes():
+        node.metadata_props.clear()
     program.save(path)

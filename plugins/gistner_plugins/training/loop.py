@@ -34,7 +34,7 @@ class History:
 def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
 class Loop:
@@ -56,7 +56,9 @@ class Loop:
     def run(self, examples: Sequence[Example], dev: DevSet) -> None:
         """Train to the last epoch, then leave the network at its best one on dev."""
         history, epochs = self.history, self.settings.epochs
-        self.console.print(f"{len(examples):,} examples, on {self.device} in {'bf16' if self.bf16 else 'fp32'}")
+        self.console.print(
+            f"{len(examples):,} examples, on {self.device} in {'bf16' if self.bf16 else 'fp32'}"
+        )
         augmenter = Augmenter(examples, self.settings)
         for epoch in range(len(history.dev_f1), epochs):
             began = time.monotonic()
@@ -69,7 +71,9 @@ class Loop:
             history.step = 0
             self._save()
             seconds = time.monotonic() - began
-            self.console.print(f"epoch {epoch + 1}/{epochs}: loss {loss:.4f}, dev F1 {100 * f1:.2f}, {seconds:.0f} s")
+            self.console.print(
+                f"epoch {epoch + 1}/{epochs}: loss {loss:.4f}, dev F1 {100 * f1:.2f}, {seconds:.0f} s"
+            )
         self.network.load_state_dict(history.best_weights)
         self.network.eval()
 
@@ -78,7 +82,9 @@ class Loop:
         order = rng.sample(range(len(examples)), len(examples))
         size = self.settings.batch_size
         pools = (order[i : i + size * _BATCHES_A_POOL] for i in range(0, len(order), size * _BATCHES_A_POOL))
-        batches = [[examples[i] for i in batch] for pool in pools for batch in length_batches(passages, pool, size)]
+        batches = [
+            [examples[i] for i in batch] for pool in pools for batch in length_batches(passages, pool, size)
+        ]
         rng.shuffle(batches)
         return batches
 
@@ -91,7 +97,9 @@ class Loop:
                 if time.monotonic() - self._saved_at > settings.checkpoint_seconds:
                     self._save()
                 torch.manual_seed(hash((settings.seed, epoch, step)))
-                losses.append(self._step(batches[step], (epoch + (step + 0.5) / len(batches)) / settings.epochs))
+                losses.append(
+                    self._step(batches[step], (epoch + (step + 0.5) / len(batches)) / settings.epochs)
+                )
                 self.history.step = step + 1
                 progress.update(bar, completed=step + 1)
         return sum(losses) / len(losses)
@@ -123,4 +131,6 @@ class Loop:
         self.network.load_state_dict(state["network"])
         self.optimiser.load_state_dict(state["optimiser"])
         self.history = History(**state["history"])
-        self.console.print(f"Resuming after {len(self.history.dev_f1)} epochs and {self.history.step} batches")
+        self.console.print(
+            f"Resuming after {len(self.history.dev_f1)} epochs and {self.history.step} batches"
+        )

@@ -61,7 +61,9 @@ def save_model_folder(
     write_manifest(folder, manifest)
 
 
-def _checked_export(folder: Path, network: Network, pipeline: Pipeline, dev: DevSet, settings: Settings) -> float:
+def _checked_export(
+    folder: Path, network: Network, pipeline: Pipeline, dev: DevSet, settings: Settings
+) -> float:
     export_graphs(network, pipeline, dev.passages, folder, settings.half_embeddings)
     weights = Weights({path.stem: path for path in folder.glob("*.onnx")}, None)
     run = OnnxRuntime().open(weights, pipeline.encoder, pipeline.tagger, usable_cores())

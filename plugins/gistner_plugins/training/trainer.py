@@ -66,7 +66,9 @@ def train(
     scheme = Scheme(recipe.scheme, sorted({chunk.label for found in chunks for chunk in found}))
     if not scheme.labels or not any(map(title_entities, dev_documents)):
         raise InputError(f"The {'dev' if scheme.labels else 'training'} data has no entity in any title.")
-    sequences = (scheme.encode(c, len(position_offsets(t.title))) for t, c in zip(titles, chunks, strict=True))
+    sequences = (
+        scheme.encode(c, len(position_offsets(t.title))) for t, c in zip(titles, chunks, strict=True)
+    )
     counts = count_transitions(sequences, scheme)
 
     with _workspace(output, run) as workspace:
@@ -89,7 +91,9 @@ def train(
         }
         save_model_folder(staged, loop.network, pipeline, dev, settings, record, console)
         publish(staged, output)
-    console.print(f"saved {output}: epoch {loop.history.best_epoch}, dev F1 {100 * max(loop.history.dev_f1):.2f}")
+    console.print(
+        f"saved {output}: epoch {loop.history.best_epoch}, dev F1 {100 * max(loop.history.dev_f1):.2f}"
+    )
 
 
 def _run_digest(recipe: Recipe, *splits: Sequence[Document]) -> str:
@@ -116,7 +120,9 @@ def _workspace(output: Path, run: str) -> Iterator[Path]:
     try:
         lock = FileLock(workspace / "lock").acquire(blocking=False)
     except Timeout:
-        raise ModelError(f"Another process is training {output}. Wait for it, or name another folder.") from None
+        raise ModelError(
+            f"Another process is training {output}. Wait for it, or name another folder."
+        ) from None
     finished = False
     try:
         with lock:

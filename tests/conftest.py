@@ -1,0 +1,63 @@
+from functools import cache
+
+import pytest
+
+import corpus
+import gistner
+import stateful_plugin
+from gistner_plugins.training.trainer import train
+
+TINY_CONV = [
+    "encoder.width=32",
+    "encoder.bigram_width=4",
+    "training.epochs=12",
+    "training.learning_rate=1e-2",
+]
+TINY_BERT = ["encoder.freeze_embeddings=false", "training.epochs=20", "training.encoder_learning_rate=3e-3"]
+
+# name: (recipe, checkpoint family, overrides)
+TINY_MODELS = {
+    "conv-crf": ("conv-windows", None, TINY_CONV),
+    "conv-stateful": (
+        "conv-windows",
+        None,
+        [*TINY_CONV, "keywords.name=characters", "tagger.name=stepping", "decoder.name=greedy", "scheme=BIO"],
+    ),
+    "bert-softmax": ("bert-windows-zh", "Bert", TINY_BERT),
+    "roberta-crf": ("bert-windows-en", "Roberta", [*TINY_BERT, "tagger.name=crf", "encoder.layers=1"]),
+}
+
+
+@pytest.fixture(scope="session")
+def registry():
+    registry = gistner.Registry()
+    registry.register(stateful_plugin, "stateful-plugin")
+    return registry
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory, registry):
+    """Trains each of TINY_MODELS once, when it is first asked for."""
+
+    @cache
+    def folder(name):
+        root = tmp_path_factory.mktemp(name)
+        recipe, family, overrides = TINY_MODELS[name]
+        if family:
+            overrides = [
+                *overrides,
+                f"encoder.checkpoint={corpus.save_checkpoint(family, root / 'checkpoint')}",
+            ]
+        chosen = gistner.read_recipe(recipe, [*overrides, "training.drop_body=0.1"], registry)
+        train(chosen, corpus.documents(300, seed=1), corpus.documents(60, seed=2), root / "trained", registry)
+        # Every test thus runs on a folder that has moved, and without the checkpoint that it came from.
+        if family:
+            (root / "checkpoint").rename(root / "gone")
+        return (root / "trained").rename(root / name)
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def zh_news():
+    return gistner.load("zh-news")

@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pytest
+from tokenizers import Tokenizer
+
+import corpus
+import gistner
+from gistner import Context, Evidence, Passage, position_offsets
+from gistner_plugins.encoders.transformer import TransformerEncoder, TransformerOptions
+
+
+def passage(title, *gist):
+    return Passage(title, position_offsets(title), [Evidence(0, len(text), text) for text in gist])
+
+
+@pytest.fixture(scope="module", params=["Bert", "DistilBert", "Roberta", "XLMRoberta"])
+def encoder(request, tmp_path_factory):
+    checkpoint = corpus.save_checkpoint(request.param, tmp_path_factory.mktemp("checkpoint"))
+    options = TransformerOptions(checkpoint=str(checkpoint), layers=1)
+    encoder = TransformerEncoder(options, Context(None, None, tmp_path_factory.mktemp("assets")))
+    encoder.fit([])
+    return encoder
+
+
+def test_each_position_reads_its_own_first_subword_however_long_the_title(encoder):
+    words = ["Tobin", " visits", " Norwick", " 云", "州"]
+    short = encoder.featurise([passage("".join(words))])
+    expected = short["input_ids"].ravel()[short["positions"][0]].tolist()
+    for repeats in range(1, 40):
+        inputs = encoder.featurise([passage("云"), passage("".join(words) * repeats, "云州" * 90, "Tobin")])
+        assert inputs["input_ids"].shape[1] <= 64
+        assert inputs["input_ids"].ravel()[inputs["positions"][1]].tolist() == expected * repeats
+        assert len(set(inputs["positions"][1])) == 5 * repeats
+
+
+def test_the_module_gives_a_state_a_position(encoder):
+    import torch
+
+    module = encoder.module(pretrained=True)
+    inputs = encoder.featurise([passage("云州" * 100, "白沙"), passage("Tobin")])
+    encoded = module({name: torch.as_tensor(array) for name, array in inputs.items()})
+    assert (encoded.states.shape, encoded.final.shape) == ((2, 200, 32), (2, 32))
+    assert module.model.config.num_hidden_layers == 1
+
+
+def test_text_never_becomes_a_control_token(encoder):
+    layout = json.loads((encoder.context.assets / "layout.json").read_text())
+    tokenizer = Tokenizer.from_file(str(encoder.context.assets / "tokenizer.json"))
+    control = set(tokenizer.get_added_tokens_decoder()) - {layout["unknown"]}
+    ids = encoder.featurise([passage("[SEP] </s> [MASK]", "<mask>[CLS]")])["input_ids"][0]
+    assert [i for i in ids if i in control] == layout["before"] + layout["between"] + layout["after"]
+
+
+def test_conv_aligns_pairs_and_words_within_each_document(tiny_folder):
+    encoder = gistner.load(tiny_folder("conv-crf")).pipeline.encoder
+    # Rows: 0 is the edge, 1-4 and 5-6 the titles, then the first document's gist.
+    aligned = encoder.featurise([passage("去云州 Tobin", "云州云州", "云", "州 TOBIN"), passage("云州")])[
+        "aligned"
+    ]
+    ahead, behind = ([sorted(set(row) - {0}) for row in aligned[1:, side].tolist()] for side in (0, 1))
+    assert ahead == [[], [7, 9], [12], [13], [], []]
+    assert behind == [[], [], [8, 10], [13], [], []]
+
+
+def test_conv_reads_widths_and_character_variants_alike(tiny_folder):
+    encoder = gistner.load(tiny_folder("conv-crf")).pipeline.encoder
+    one, other = (
+        encoder.featurise([passage(text)]) for text in ("訪問青禾縣，Ｔｏｂｉｎ１２", "访问青禾县,Tobin12")
+    )
+    assert all(np.array_equal(one[name], other[name]) for name in one)
