@@ -37,8 +37,8 @@ class Front(GistnerServicer):
         if len(request.documents) > LIMITS.batch_documents:
             await context.abort(
                 grpc.StatusCode.INVALID_ARGUMENT,
-                f"The batch has {len(request.documents):,} documents; the limit is {LIMITS.batch_documents:,}. "
-                "Split it, or use TagStream.",
+                f"The batch has {len(request.documents):,} documents; "
+                f"the limit is {LIMITS.batch_documents:,}. Split it, or use TagStream.",
             )
         futures = [self._pool.submit(document) for document in request.documents]
         try:

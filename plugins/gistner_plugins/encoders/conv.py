@@ -1,7 +1,7 @@
 """The conv encoder's featuriser.
 
 A batch is one flat list of tokens with no padding: an edge token, every title, then every piece of
-gist. Convolutions and the title-to-gist alignment are index arrays into that list, where 0 is the edge.
+gist. Each convolution, and the title-to-gist alignment, is an array of rows to gather; row 0 is the edge.
 """
 
 import json
@@ -77,35 +77,42 @@ class ConvEncoder(Encoder):
         owners = np.arange(len(passages))
         owner = np.concatenate([[0], owners, np.repeat(owners, [len(p.gist) for p in passages])])[piece]
 
-        previous, _, following = _neighbours(piece, [1])[0].T
+        index = np.arange(len(piece))
+        previous, _, following = _taps(piece, index, 1).T
         # A character aligns through the pair that it forms with a neighbour; a word also aligns alone.
-        ahead = np.where(
-            is_word, identity, np.where(following, identity * 1_000_003 + identity[following], 0)
-        )
-        behind = np.where(previous, identity[previous] * 1_000_003 + identity, 0)
+        ahead = np.where(is_word, identity, (identity * 1_000_003 + identity[following]) * (following > 0))
+        behind = (identity[previous] * 1_000_003 + identity) * (previous > 0)
+        aligned = np.stack([_aligned(keys, owner, title_count) for keys in (ahead, behind)], axis=1)
+
+        # From the last layer back, keep only the rows that the next layer reads. Titles stay in front.
+        inputs: Arrays = {}
+        rows, inputs["aligned"] = _rows_read(aligned, title_count, len(piece))
+        for layer, dilation in reversed(list(enumerate(self.options.shared_dilations))):
+            rows, inputs[f"shared_{layer}"] = _rows_read(_taps(piece, rows, dilation), title_count, len(piece))
+        for layer, dilation in enumerate(self.options.title_dilations):
+            inputs[f"title_{layer}"] = _taps(piece, index[:title_count], dilation)
         columns = np.arange(sizes[titles].max())
-        return {
-            "tokens": token.copy(),
-            "affixes": affix.copy(),
-            "shapes": shape * 2 + (np.arange(len(piece)) >= title_count),
-            "bigrams": self.vocabulary.bigram_ids(token, token[following]),
-            "neighbours": _neighbours(piece, self.options.shared_dilations),
-            "title_neighbours": _neighbours(piece[:title_count], self.options.title_dilations),
-            "aligned": np.stack([_aligned(keys, owner, title_count) for keys in (ahead, behind)], axis=1),
+        return inputs | {
+            "tokens": token[rows],
+            "affixes": affix[rows],
+            "shapes": shape[rows] * 2 + (rows >= title_count),
+            "bigrams": self.vocabulary.bigram_ids(token[rows], token[following[rows]]),
             "positions": np.where(columns < sizes[titles, None], starts[titles, None] + columns, 0),
         }
 
 
-def _neighbours(piece: Array, dilations: Sequence[int]) -> Array:
-    """`[dilation, token, (left, self, right)]`, with the edge for what lies outside the token's piece."""
-    index = np.arange(len(piece))
-    neighbours = np.zeros((len(dilations), len(piece), 3), dtype=np.int64)
-    for layer, step in zip(neighbours, dilations, strict=True):
-        together = piece[step:] == piece[:-step]
-        layer[step:, 0] = index[:-step] * together
-        layer[:, 1] = index
-        layer[:-step, 2] = index[step:] * together
-    return neighbours
+def _taps(piece: Array, rows: Array, dilation: int) -> Array:
+    """`[row, (left, self, right)]`, with the edge for what lies outside the row's piece."""
+    taps = rows[:, None] + (-dilation, 0, dilation)
+    inside: Array = (taps < len(piece)) & (piece.take(taps, mode="clip") == piece[rows, None])
+    return np.where(inside, taps.clip(min=0), 0)
+
+
+def _rows_read(indices: Array, title_count: int, total: int) -> tuple[Array, Array]:
+    """The title rows and those that `indices` names, and `indices` renumbered into them."""
+    read = np.arange(total) < title_count
+    read[indices] = True
+    return np.flatnonzero(read), (np.cumsum(read) - 1)[indices]
 
 
 def _aligned(keys: Array, owner: Array, title_count: int) -> Array:

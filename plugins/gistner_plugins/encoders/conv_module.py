@@ -24,10 +24,10 @@ class _Convolution(nn.Module):
         self.linear = nn.Linear(3 * width, width)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, states: Tensor, neighbours: Tensor) -> Tensor:
-        taps = functional.embedding(neighbours, self.norm(states)).flatten(1)
-        change: Tensor = self.dropout(self.linear(taps).relu())
-        return states + change
+    def forward(self, states: Tensor, taps: Tensor) -> Tensor:
+        gathered = functional.embedding(taps, self.norm(states)).flatten(1)
+        change: Tensor = self.dropout(self.linear(gathered).relu())
+        return functional.embedding(taps[:, 1], states) + change
 
 
 class ConvModule(EncoderModule):
@@ -52,14 +52,14 @@ class ConvModule(EncoderModule):
         lexical = self.widen(self.bigrams(bigrams) + self.affixes(inputs["affixes"]))
         states = self.dropout(self.tokens(tokens) + self.shapes(inputs["shapes"]) + lexical)
         for index, layer in enumerate(self.shared):
-            states = layer(states, inputs["neighbours"][index])
+            states = layer(states, inputs[f"shared_{index}"])
 
         found = (inputs["aligned"] > 0).to(states.dtype)
         weights = found / found.sum(-1, keepdim=True).clamp(min=1)
         in_gist = (weights[:, :, None] @ functional.embedding(inputs["aligned"], states)).flatten(1)
-        states = functional.embedding(inputs["title_neighbours"][0, :, 1], states) + self.fuse(in_gist)
+        states = functional.embedding(inputs["title_0"][:, 1], states) + self.fuse(in_gist)
         for index, layer in enumerate(self.title):
-            states = layer(states, inputs["title_neighbours"][index])
+            states = layer(states, inputs[f"title_{index}"])
         return Encoded(functional.embedding(inputs["positions"], self.norm(states)))
 
     def _forget(self, ids: Tensor, share: float, unknown: int) -> Tensor:
