@@ -55,9 +55,7 @@ def test_text_never_becomes_a_control_token(encoder):
 def test_conv_aligns_pairs_and_words_within_each_document(tiny_folder):
     encoder = gistner.load(tiny_folder("conv-crf")).pipeline.encoder
     # Rows: 0 is the edge, 1-4 and 5-6 the titles, then the first document's gist, all of which is aligned.
-    aligned = encoder.featurise([passage("去云州 Tobin", "云州云州", "州 TOBIN"), passage("云州")])[
-        "aligned"
-    ]
+    aligned = encoder.featurise([passage("去云州 Tobin", "云州云州", "州 TOBIN"), passage("云州")])["aligned"]
     ahead, behind = ([sorted(set(row) - {0}) for row in aligned[1:, side].tolist()] for side in (0, 1))
     assert ahead == [[], [7, 9], [11], [12], [], []]
     assert behind == [[], [], [8, 10], [12], [], []]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -76,6 +77,8 @@ def check_replaceable(target: Path) -> None:
     """Refuse a target that holds anything but a model's own files, which `publish` would delete."""
     if target.exists() and not target.is_dir():
         raise ModelError(f"{target} is a file. Name a folder for the model.")
+    if os.path.ismount(target):
+        raise ModelError(f"{target} is a mount point, which cannot be replaced. Name a folder inside it.")
     try:
         own = {MANIFEST, MODEL_CARD, *json.loads((target / MANIFEST).read_bytes())["files"]}
     except (OSError, ValueError, KeyError, TypeError):

@@ -88,7 +88,9 @@ class ConvEncoder(Encoder):
         inputs: Arrays = {}
         rows, inputs["aligned"] = _rows_read(aligned, title_count, len(piece))
         for layer, dilation in reversed(list(enumerate(self.options.shared_dilations))):
-            rows, inputs[f"shared_{layer}"] = _rows_read(_taps(piece, rows, dilation), title_count, len(piece))
+            rows, inputs[f"shared_{layer}"] = _rows_read(
+                _taps(piece, rows, dilation), title_count, len(piece)
+            )
         for layer, dilation in enumerate(self.options.title_dilations):
             inputs[f"title_{layer}"] = _taps(piece, index[:title_count], dilation)
         columns = np.arange(sizes[titles].max())

@@ -35,7 +35,7 @@ class ConvModule(EncoderModule):
         super().__init__()
         self.options = options
         self.width = width = options.width
-        self.tokens = _table(vocabulary.size, width, 0.3)
+        self.tokens = _table(vocabulary.size, width, 1.0)
         self.shapes = _table(2 * SHAPES, width, 0.01)
         self.affixes = _table(AFFIX_BUCKETS, options.bigram_width, 0.01)
         self.bigrams = _table(len(vocabulary.bigrams) + 1, options.bigram_width, 0.01)

@@ -37,6 +37,8 @@ def save_model_folder(
     """`folder` already holds the stages' assets."""
     network.cpu()
     shutil.rmtree(folder / GRAPHS, ignore_errors=True)
+    for leftover in [path for path in folder.iterdir() if path.is_file()]:
+        leftover.unlink()  # from a run that was killed while it saved
     try:
         record["exported_dev_f1"] = _checked_export(folder / GRAPHS, network, pipeline, dev, settings)
         console.print(f"exported to ONNX: dev F1 {100 * record['exported_dev_f1']:.2f}")
@@ -45,8 +47,6 @@ def save_model_folder(
         cause = str(error.__cause__ or error).partition("\n")[0]
         console.print(f"warning: this model will need torch, because its ONNX export failed: {cause}")
     exported = (folder / GRAPHS).exists()
-    if settings.keep_torch_weights or not exported:
-        save_model(network, str(folder / SAFETENSORS))
     manifest = Manifest(
         recipe=pipeline.recipe,
         labels=list(pipeline.scheme.labels),
@@ -57,6 +57,7 @@ def save_model_folder(
     )
     (folder / MODEL_CARD).write_text(_card(manifest), encoding="utf-8")
     if settings.keep_torch_weights or not exported:
+        save_model(network, str(folder / SAFETENSORS))
         shutil.copymode(folder / MODEL_CARD, folder / SAFETENSORS)  # safetensors writes owner-only files
     write_manifest(folder, manifest)
 

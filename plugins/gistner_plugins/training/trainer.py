@@ -3,11 +3,9 @@
 import hashlib
 import random
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from rich.console import Console
 
 from gistner import (
@@ -31,6 +29,7 @@ from gistner_plugins.training.examples import Example, count_transitions, title_
 from gistner_plugins.training.loop import Loop
 from gistner_plugins.training.saving import save_model_folder
 from gistner_plugins.training.settings import Settings
+from gistner_plugins.training.workspace import CHECKPOINT, discard_workspace, open_workspace
 
 _WARNINGS_SHOWN = 20
 
@@ -49,10 +48,10 @@ def train(
     output = output.resolve()
     check_replaceable(output)
     run = _run_digest(recipe, documents, dev_documents)
-    with suppress(ModelError):
-        if read_manifest(output).training.get("run") == run:
-            console.print(f"{output} is already trained with this recipe and data")
-            return
+    if _saved_run(output) == run:
+        discard_workspace(output, run)  # left behind if the run was killed at its very end
+        console.print(f"{output} is already trained with this recipe and data")
+        return
 
     rng = random.Random(settings.seed)
     clauses = [clause for d in documents for clause in body_clauses(d, rng)] if settings.body_clauses else []
@@ -71,8 +70,8 @@ def train(
     )
     counts = count_transitions(sequences, scheme)
 
-    with _workspace(output, run) as workspace:
-        staged, checkpoint = workspace / "model", workspace / "checkpoint.pt"
+    with open_workspace(output, run) as workspace:
+        staged, checkpoint = workspace / "model", workspace / CHECKPOINT
         pipeline = Pipeline(recipe, scheme, counts, staged, registry or default_registry())
         if not (checkpoint.exists() and staged.exists()):
             shutil.rmtree(staged, ignore_errors=True)
@@ -106,32 +105,8 @@ def _run_digest(recipe: Recipe, *splits: Sequence[Document]) -> str:
     return digest.hexdigest()[:16]
 
 
-@contextmanager
-def _workspace(output: Path, run: str) -> Iterator[Path]:
-    """The run's own folder, which outlives an interruption once it holds a checkpoint."""
-    root = output.with_name(f"{output.name}.training")
-    workspace = root / run
-    if any(path.parent != workspace for path in root.glob("*/checkpoint.pt")):
-        raise ModelError(
-            f"{root} holds an unfinished run with another recipe or other data. "
-            "Run that command again to resume it, or delete the folder to start anew."
-        )
-    workspace.mkdir(parents=True, exist_ok=True)
+def _saved_run(output: Path) -> object:
     try:
-        lock = FileLock(workspace / "lock").acquire(blocking=False)
-    except Timeout:
-        raise ModelError(
-            f"Another process is training {output}. Wait for it, or name another folder."
-        ) from None
-    finished = False
-    try:
-        with lock:
-            for leftover in workspace.glob(".*.partial"):
-                leftover.unlink()
-            yield workspace
-            finished = True
-    finally:
-        if finished or not (workspace / "checkpoint.pt").exists():
-            shutil.rmtree(workspace)
-            with suppress(OSError):
-                root.rmdir()
+        return read_manifest(output).training.get("run")
+    except ModelError:
+        return None
