@@ -7,6 +7,8 @@ from tokenizers import Tokenizer
 import corpus
 import gistner
 from gistner import Context, Evidence, Passage, position_offsets
+from gistner_plugins.encoders.conv_lexicon import Lexicon, read_lexicon
+from gistner_plugins.encoders.conv_vocabulary import Vocabulary
 from gistner_plugins.encoders.transformer import TransformerEncoder, TransformerOptions
 
 
@@ -67,3 +69,21 @@ def test_conv_reads_widths_and_character_variants_alike(tiny_folder):
         encoder.featurise([passage(text)]) for text in ("訪問青禾縣，Ｔｏｂｉｎ１２", "访问青禾县,Tobin12")
     )
     assert all(np.array_equal(one[name], other[name]) for name in one)
+
+
+def test_the_lexicon_marks_the_longest_word_at_each_token_within_its_title(tmp_path):
+    (tmp_path / "words.txt").write_text("云州 50 ns\n云州大学 3 nt\n\n大学 900 n\n", encoding="utf-8")
+    vocabulary = Vocabulary([], {"學": "学"}, np.zeros(0, dtype=np.int64))
+    lexicon = Lexicon(read_lexicon(str(tmp_path / "words.txt"), vocabulary))
+
+    def features(*titles):
+        identity = np.array([vocabulary.identity(character) for character in "".join(titles)])
+        return lexicon.features(identity, np.repeat(range(len(titles)), [len(title) for title in titles]))
+
+    found = features("去云州大學")
+    assert (found > 0).astype(int).tolist() == [[0, 0, 0], [1, 0, 0], [0, 1, 1], [1, 0, 1], [0, 1, 0]]
+    assert found[1, 0] != features("云州")[0, 0]
+    assert not features("云", "州").any()
+    (tmp_path / "words.txt").write_text("云州 50 ns\n大学\n", encoding="utf-8")
+    with pytest.raises(gistner.RecipeError, match=r"words\.txt:2: expected a word"):
+        read_lexicon(str(tmp_path / "words.txt"), vocabulary)

@@ -21,7 +21,7 @@ from support import GISTNER, cli, records, started, write_records
 def command(tmp_path):
     train_file = write_records(tmp_path / "train.jsonl", map(corpus.as_record, corpus.documents(200, seed=1)))
     dev_file = write_records(tmp_path / "dev.jsonl", map(corpus.as_record, corpus.documents(40, seed=2)))
-    settings = [*TINY_CONV, "training.checkpoint_seconds=0"]
+    settings = [*TINY_CONV, "training.checkpoint_seconds=0", "training.averaging=0.8"]
     return [
         "train",
         "conv-windows",
@@ -162,4 +162,25 @@ def test_a_swapped_name_changes_title_gist_and_labels_together():
     assert {(passage.text, passage.gist[0].text, *chunks) for passage, chunks in varied} == {
         ("云州有顾青", "云州市", (0, 2, "LOC"), (3, 5, "PER")),
         ("落霞岛有顾青", "落霞岛市", (0, 3, "LOC"), (4, 6, "PER")),
+    }
+
+
+def test_names_are_invented_or_shortened_only_where_the_gist_shows_them():
+    def example(title, *gist):
+        passage = Passage(title, position_offsets(title), [Evidence(0, len(text), text) for text in gist])
+        return Example(passage, [Chunk(0, len(title), "LOC")])
+
+    with_gist, without = example("云州", "在云州"), example("青禾县")
+    settings = Settings(swap_entities=1, invent_names=1, optional_suffixes="县")
+    augmenter = Augmenter([with_gist, without], settings)
+    varied = [augmenter.vary(with_gist, random.Random(seed)).passage for seed in range(40)]
+    assert {(passage.text, passage.gist[0].text) for passage in varied} == {
+        ("云州", "在云州"),
+        ("青州", "在青州"),
+        ("青禾", "在青禾县"),
+        ("云禾", "在云禾县"),
+    }
+    assert {augmenter.vary(without, random.Random(seed)).passage.text for seed in range(40)} == {
+        "云州",
+        "青禾县",
     }

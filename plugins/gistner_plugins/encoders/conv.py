@@ -14,6 +14,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from gistner import Array, Arrays, Document, Encoder, Options, Passage, position_texts
+from gistner_plugins.encoders.conv_lexicon import Lexicon, read_lexicon
 from gistner_plugins.encoders.conv_vocabulary import EDGE, Vocabulary
 
 ALIGNED_OCCURRENCES = 3
@@ -29,6 +30,7 @@ class ConvOptions(Options):
     max_tokens: int = Field(30_000, ge=1)
     max_bigrams: int = Field(100_000, ge=0)
     embeddings_from: str = Field("", description="A Hugging Face model whose token embeddings start ours")
+    lexicon: str = Field("", description='"jieba", or a dictionary file in its format')
     dropout: float = Field(0.2, ge=0, lt=1)
     token_dropout: float = Field(0.05, ge=0, lt=1, description="Share of tokens read as unknown in training")
     bigram_dropout: float = Field(0.3, ge=0, lt=1)
@@ -44,6 +46,12 @@ class ConvEncoder(Encoder):
         saved = json.dumps({"tokens": vocabulary.tokens, "variants": vocabulary.variants}, ensure_ascii=False)
         (self.context.assets / "vocabulary.json").write_text(saved, encoding="utf-8")
         np.save(self.context.assets / "bigrams.npy", vocabulary.bigrams)
+        if self.options.lexicon:
+            np.save(self.context.assets / "lexicon.npy", read_lexicon(self.options.lexicon, vocabulary))
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(np.load(self.context.assets / "lexicon.npy"))
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -93,6 +101,9 @@ class ConvEncoder(Encoder):
             )
         for layer, dilation in enumerate(self.options.title_dilations):
             inputs[f"title_{layer}"] = _taps(piece, index[:title_count], dilation)
+        if self.options.lexicon:
+            words = self._lexicon.features(identity[:title_count], piece[:title_count])
+            inputs["words"] = np.pad(words, ((0, len(rows) - title_count), (0, 0)))
         columns = np.arange(sizes[titles].max())
         return inputs | {
             "tokens": token[rows],
@@ -105,7 +116,7 @@ class ConvEncoder(Encoder):
 
 def _taps(piece: Array, rows: Array, dilation: int) -> Array:
     """`[row, (left, self, right)]`, with the edge for what lies outside the row's piece."""
-    taps = rows[:, None] + (-dilation, 0, dilation)
+    taps: Array = rows[:, None] + np.array([-dilation, 0, dilation])
     inside: Array = (taps < len(piece)) & (piece.take(taps, mode="clip") == piece[rows, None])
     return np.where(inside, taps.clip(min=0), 0)
 

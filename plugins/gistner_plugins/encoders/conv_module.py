@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gistner_plugins.encoders.conv import ConvOptions
+from gistner_plugins.encoders.conv_lexicon import FEATURES
 from gistner_plugins.encoders.conv_vocabulary import AFFIX_BUCKETS, SHAPES, UNKNOWN_ID, Vocabulary
 from gistner_plugins.network import Encoded, EncoderModule, Tensors
 
@@ -35,10 +36,11 @@ class ConvModule(EncoderModule):
         super().__init__()
         self.options = options
         self.width = width = options.width
-        self.tokens = _table(vocabulary.size, width, 1.0)
+        self.tokens = _table(vocabulary.size, width, 0.3)
         self.shapes = _table(2 * SHAPES, width, 0.01)
         self.affixes = _table(AFFIX_BUCKETS, options.bigram_width, 0.01)
         self.bigrams = _table(len(vocabulary.bigrams) + 1, options.bigram_width, 0.01)
+        self.words = _table(FEATURES, options.bigram_width, 0.01) if options.lexicon else None
         self.widen = nn.Linear(options.bigram_width, width, bias=False)
         self.dropout = nn.Dropout(options.dropout)
         self.shared = nn.ModuleList(_Convolution(width, options.dropout) for _ in options.shared_dilations)
@@ -49,8 +51,12 @@ class ConvModule(EncoderModule):
     def forward(self, inputs: Tensors) -> Encoded:
         tokens = self._forget(inputs["tokens"], self.options.token_dropout, UNKNOWN_ID)
         bigrams = self._forget(inputs["bigrams"], self.options.bigram_dropout, 0)
-        lexical = self.widen(self.bigrams(bigrams) + self.affixes(inputs["affixes"]))
-        states = self.dropout(self.tokens(tokens) + self.shapes(inputs["shapes"]) + lexical)
+        lexical = self.bigrams(bigrams) + self.affixes(inputs["affixes"])
+        if self.words is not None:
+            lexical = lexical + self.words(self._forget(inputs["words"], self.options.token_dropout, 0)).sum(
+                1
+            )
+        states = self.dropout(self.tokens(tokens) + self.shapes(inputs["shapes"]) + self.widen(lexical))
         for index, layer in enumerate(self.shared):
             states = layer(states, inputs[f"shared_{index}"])
 

@@ -37,6 +37,9 @@ class Vocabulary:
     def entry(self, text: str) -> str:
         return _digit.sub("0", self.fold(text))
 
+    def identity(self, text: str) -> int:
+        return zlib.crc32(self.fold(text).encode())
+
     def describe(self, text: str) -> bytes:
         """Five int64s: token id, affix id, shape, a hash of the token, and whether it is a word."""
         if text == EDGE:
@@ -45,8 +48,7 @@ class Vocabulary:
         is_word = len(entry) > 1 and entry[0].isalnum()
         affix = 1 + zlib.crc32(entry[-3:].encode()) % (AFFIX_BUCKETS - 1) if is_word else 0
         shape = 2 * _shape(text.lstrip()) + text[0].isspace()
-        identity = zlib.crc32(self.fold(text).encode())
-        return struct.pack("=5q", self.ids.get(entry, UNKNOWN_ID), affix, shape, identity, is_word)
+        return struct.pack("=5q", self.ids.get(entry, UNKNOWN_ID), affix, shape, self.identity(text), is_word)
 
     def pair_keys(self, first: Array, second: Array) -> Array:
         keys: Array = first * self.size + second

@@ -75,7 +75,10 @@ class Augmenter:
         passage, chunks = example
         chosen = rng.choice(chunks)
         start, end = _span(passage, chosen)
-        old, new = passage.text[start:end], rng.choice(self._names[chosen.label])
+        old = passage.text[start:end]
+        in_body = new = rng.choice(self._names[chosen.label])
+        if any(old in piece.text for piece in passage.gist):
+            new, in_body = self._needing_the_body(new, chosen.label, rng)
         text = passage.text[:start] + new + passage.text[end:]
         offsets = position_offsets(text)
         growth = len(position_offsets(new)) - (chosen.end - chosen.start)
@@ -87,8 +90,16 @@ class Augmenter:
             )
             for c in chunks
         ]
-        gist = [replace(piece, text=piece.text.replace(old, new)) for piece in passage.gist]
+        gist = [replace(piece, text=piece.text.replace(old, in_body)) for piece in passage.gist]
         return Example(replace(passage, text=text, offsets=offsets, gist=gist), moved)
+
+    def _needing_the_body(self, name: str, label: str, rng: random.Random) -> tuple[str, str]:
+        """A name for the title, and its form in the body. A memorised name needs no evidence."""
+        if len(name) > 1 and rng.random() < self._settings.invent_names:
+            name = rng.choice(self._names[label])[0] + name[1:]
+        if len(name) > 2 and name[-1] in self._settings.optional_suffixes:
+            return name[:-1], name
+        return name, name
 
 
 def _span(passage: Passage, chunk: Chunk) -> tuple[int, int]:

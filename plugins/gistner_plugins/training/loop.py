@@ -33,7 +33,7 @@ class History:
 
 def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
@@ -48,6 +48,8 @@ class Loop:
         self.rates = [settings.encoder_learning_rate or settings.learning_rate, settings.learning_rate]
         groups = [{"params": list(part.parameters())} for part in (self.network.encoder, self.network.tagger)]
         self.optimiser = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self.averaged = copy.deepcopy(self.network) if settings.averaging else self.network
+        """What is scored on dev and kept: the network, or a moving average of its weights."""
         self.history = History()
         if checkpoint.exists():
             self._restore()
@@ -64,9 +66,12 @@ class Loop:
             began = time.monotonic()
             rng = random.Random(f"{self.settings.seed} {epoch}")
             loss = self._epoch(epoch, self._batches([augmenter.vary(e, rng) for e in examples], rng))
-            f1 = dev.f1(dev.predict(self.network.eval().run))
+            f1 = dev.f1(dev.predict(self.averaged.eval().run))
             if f1 >= max(history.dev_f1, default=0):
-                history.best_epoch, history.best_weights = epoch + 1, copy.deepcopy(self.network.state_dict())
+                history.best_epoch, history.best_weights = (
+                    epoch + 1,
+                    copy.deepcopy(self.averaged.state_dict()),
+                )
             history.dev_f1.append(f1)
             history.step = 0
             self._save()
@@ -118,10 +123,18 @@ class Loop:
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         self.optimiser.step()
+        if self.averaged is not self.network:
+            # The average starts as a copy, and slows down as the warm-up ends.
+            share = max(1 - self.settings.averaging, 1 - done / warmup if warmup else 0)
+            weights = self.network.state_dict()
+            for name, mean in self.averaged.state_dict().items():
+                if mean.is_floating_point():
+                    mean.lerp_(weights[name], share)
         return loss.item()
 
     def _save(self) -> None:
         state = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}
+        state["averaged"] = self.averaged.state_dict()
         with replacing(self.checkpoint) as stream:
             torch.save(state | {"history": vars(self.history)}, stream)
         self._saved_at = time.monotonic()
@@ -129,6 +142,7 @@ class Loop:
     def _restore(self) -> None:
         state = torch.load(self.checkpoint, map_location=self.device, weights_only=True)
         self.network.load_state_dict(state["network"])
+        self.averaged.load_state_dict(state["averaged"])
         self.optimiser.load_state_dict(state["optimiser"])
         self.history = History(**state["history"])
         self.console.print(

@@ -15,11 +15,14 @@ class Settings(Options):
     encoder_learning_rate: float | None = Field(None, gt=0)
     weight_decay: float = Field(0.01, ge=0)
     warmup: float = Field(0.1, ge=0, lt=1)
+    averaging: float = Field(0, ge=0, lt=1)
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     checkpoint_seconds: float = Field(120, ge=0)
 
     drop_body: float = Field(0, ge=0, le=1)
     swap_entities: float = Field(0, ge=0, le=1)
+    invent_names: float = Field(0, ge=0, le=1)
+    optional_suffixes: str = ""
     body_clauses: bool = False
     title_repeats: int = Field(1, ge=1)
 

@@ -1,0 +1,66 @@
+"""Which dictionary words start, end or pass through each token. Words are kept as 32-bit hashes."""
+
+import math
+from collections.abc import Iterable
+from importlib.metadata import distribution
+from pathlib import Path
+
+import numpy as np
+
+from gistner import Array, RecipeError, position_texts
+from gistner_plugins.encoders.conv_vocabulary import Vocabulary
+
+LONGEST_WORD = 8
+SLOTS = 3
+_PARTS_OF_SPEECH = ("ns", "nt", "nz", "nrt", "nrfg", "nr", "n", "v", "i", "l", "j")
+_FREQUENCY_BANDS = 3
+_KINDS = (len(_PARTS_OF_SPEECH) + 1) * _FREQUENCY_BANDS
+_LENGTHS = 4  # 2, 3, 4, and 5 or more
+FEATURES = 1 + SLOTS * _LENGTHS * _KINDS
+
+
+def read_lexicon(source: str, vocabulary: Vocabulary) -> Array:
+    """Sorted (hash, kind) pairs, from "jieba" or a file of `word frequency part-of-speech` lines."""
+    path = Path(str(distribution("jieba").locate_file("jieba/dict.txt")) if source == "jieba" else source)
+    kinds = {}
+    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), start=1):
+        match line.split():
+            case [word, frequency, part] if frequency.isdecimal():
+                identities = [vocabulary.identity(text) for text in position_texts(word)]
+                if 2 <= len(identities) <= LONGEST_WORD:
+                    kinds[_hash(identities)] = _kind(part, int(frequency))
+            case [_, *_]:
+                raise RecipeError(f"{path}:{number}: expected a word, its frequency and its part of speech")
+    return np.array(sorted(kinds.items()), dtype=[("hash", "<u4"), ("kind", "u1")])
+
+
+class Lexicon:
+    def __init__(self, entries: Array) -> None:
+        self._hashes = np.append(entries["hash"], 2**32).astype(np.int64)
+        self._kinds = entries["kind"].astype(np.int64)
+
+    def features(self, identity: Array, piece: Array) -> Array:
+        """`[token, slot]`: the longest word that starts at it, ends at it or holds it inside; 0 for none."""
+        features = np.zeros((len(identity), SLOTS), dtype=np.int64)
+        hashes = identity
+        for last in range(1, min(LONGEST_WORD, len(identity))):
+            hashes = (hashes[:-1] * 1_000_003 + identity[last:]) & 0xFFFFFFFF
+            found = np.searchsorted(self._hashes, hashes)
+            starts = np.flatnonzero((self._hashes[found] == hashes) & (piece[:-last] == piece[last:]))
+            ids = 1 + (self._kinds[found[starts]] * _LENGTHS + min(last, _LENGTHS) - 1) * SLOTS
+            features[starts, 0], features[starts + last, 1] = ids, ids + 1
+            for inner in range(1, last):
+                features[starts + inner, 2] = ids + 2
+        return features
+
+
+def _hash(identities: Iterable[int]) -> int:
+    value = 0
+    for identity in identities:
+        value = (value * 1_000_003 + identity) & 0xFFFFFFFF
+    return value
+
+
+def _kind(part: str, frequency: int) -> int:
+    index = _PARTS_OF_SPEECH.index(part) if part in _PARTS_OF_SPEECH else len(_PARTS_OF_SPEECH)
+    return index * _FREQUENCY_BANDS + min(int(math.log10(max(frequency, 1))), _FREQUENCY_BANDS - 1)
