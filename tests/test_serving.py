@@ -90,7 +90,7 @@ def test_the_async_client_and_concurrent_callers(address, zh_news):
             with pytest.raises(InputError):
                 await client.tag("长" * 10_001)
             assert (await client.info()).workers == 2
-            unary = await asyncio.gather(*(client.tag(d["title"], d["body"]) for d in DOCUMENTS))
+            unary = await asyncio.gather(*(client.tag(d["title"], d.get("body")) for d in DOCUMENTS))
             return (
                 unary,
                 [r async for r in client.tag_many(source())],
@@ -228,6 +228,6 @@ def test_a_signal_while_ray_starts_leaves_nothing(number):
         while len(family := psutil.Process(process.pid).children(recursive=True)) < 3:
             time.sleep(0.02)
         process.send_signal(number)
-        process.wait(60)
+        assert process.wait(60) == 0
         assert not running(family)
         assert "Traceback" not in process.stderr.read()

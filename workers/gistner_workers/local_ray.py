@@ -25,7 +25,7 @@ def local_ray(cpus: int) -> Iterator[None]:
         RAY_AUTH_TOKEN=secrets.token_hex(32),
     )
     import ray
-    from ray._private import node, ray_constants
+    from ray._private import node, ray_constants, utils
 
     others = set(psutil.Process().children(recursive=True))
     # Not TMPDIR: Ray's socket paths must stay short.
@@ -37,6 +37,8 @@ def local_ray(cpus: int) -> Iterator[None]:
                 # The API server asks cloud metadata addresses even with statistics and the dashboard off, and
                 # no setting keeps it from starting. If Ray renames the method, this fails rather than leaks.
                 mock.patch.object(node.Node, "start_api_server"),
+                # Ray's handler raises SystemExit wherever the start-up is, and there it can be swallowed.
+                mock.patch.object(utils, "set_sigterm_handler"),
                 mock.patch.object(
                     ray_constants, "ENABLE_RAY_CLUSTER", False
                 ),  # in case Ray was imported earlier

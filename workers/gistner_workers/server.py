@@ -24,16 +24,19 @@ _GRACE_SECONDS = 5
 
 def run_server(load_arguments: dict[str, Any], port: int, workers: int) -> None:
     gistner.load(**load_arguments)  # a wrong name or a damaged folder is reported before Ray starts
+    stop = asyncio.Event()
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: stop.set())  # noted while Ray starts, and acted on once it has
     with local_ray(workers):
         try:
-            asyncio.run(_serve(Pool(load_arguments, workers), port))
+            if not stop.is_set():
+                asyncio.run(_serve(Pool(load_arguments, workers), port, stop))
         finally:
             for number in _STOP_SIGNALS:
                 signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not cut the clean-up short
 
 
-async def _serve(pool: Pool, port: int) -> None:
-    stop = asyncio.Event()
+async def _serve(pool: Pool, port: int, stop: asyncio.Event) -> None:
     for number in _STOP_SIGNALS:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
