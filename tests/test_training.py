@@ -1,3 +1,4 @@
+import itertools
 import random
 import time
 
@@ -77,13 +78,13 @@ class UnexportableTagger(SoftmaxTagger):
         return UnexportableModule(width, len(self.context.scheme.tags), 0.0)
 
 
-def train_in_torch(output, *overrides, dev=None):
+def train_in_torch(output, *overrides):
     registry = gistner.Registry()
     registry.add("tagger", Component("unexportable", UnexportableTagger, TaggerOptions))
     recipe = gistner.read_recipe(
         "conv-windows", [*TINY_CONV, "tagger.name=unexportable", *overrides], registry
     )
-    train(recipe, corpus.documents(200, seed=1), dev or corpus.documents(40, seed=2), output, registry)
+    train(recipe, corpus.documents(200, seed=1), corpus.documents(40, seed=2), output, registry)
     return gistner.load(output, registry=registry)
 
 
@@ -98,18 +99,18 @@ def test_bf16_learns(tmp_path):
     assert max(model.manifest.training["dev_f1"]) > 0.9
 
 
-def test_the_best_epoch_on_dev_is_kept(tmp_path):
-    # Half of these labels contradict the training data, so a later epoch is no better.
-    dev = [
-        Document(corpus.ambiguous(name, "PER").title, entities=[Entity(0, 2, name, "PER")])
-        for name in corpus.AMBIGUOUS
-    ]
-    model = train_in_torch(tmp_path / "model", "training.drop_body=0", dev=dev)
+def test_the_best_epoch_on_dev_is_kept(tmp_path, monkeypatch):
+    steps = itertools.count()
+
+    def loss_that_unlearns(self, encoded, inputs, tags, mask):
+        return SoftmaxModule.loss(self, encoded, inputs, tags * (next(steps) < 35), mask)
+
+    monkeypatch.setattr(UnexportableModule, "loss", loss_that_unlearns)
+    model = train_in_torch(tmp_path / "model")
     history = model.manifest.training["dev_f1"]
-    assert history[-1] < max(history), "this seed no longer tells the best epoch from the last"
-    assert gistner.score_entities(
-        (r.document.entities, r.entities) for r in model.tag_many(dev)
-    ).micro.f1 == max(history)
+    assert history[-1] < max(history)
+    results = model.tag_many(corpus.documents(40, seed=2))
+    assert gistner.score_entities((r.document.entities, r.entities) for r in results).micro.f1 == max(history)
 
 
 def test_a_model_is_replaced_only_by_a_whole_one_and_other_files_never(tmp_path):
