@@ -36,7 +36,7 @@ def read_lexicon(source: str, vocabulary: Vocabulary) -> Array:
 
 class Lexicon:
     def __init__(self, entries: Array) -> None:
-        self._hashes = np.append(entries["hash"], 2**32).astype(np.int64)
+        self._hashes = np.concatenate([entries["hash"], [2**32]], dtype=np.int64)
         self._kinds = entries["kind"].astype(np.int64)
 
     def features(self, identity: Array, piece: Array) -> Array:
