@@ -1,9 +1,10 @@
 """Which dictionary words start, end or pass through each token. Words are kept as 32-bit hashes."""
 
 import math
-from collections.abc import Iterable
+from functools import reduce
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def read_lexicon(source: str, vocabulary: Vocabulary) -> Array:
             case [word, frequency, part] if frequency.isdecimal():
                 identities = [vocabulary.identity(text) for text in position_texts(word)]
                 if 2 <= len(identities) <= LONGEST_WORD:
-                    kinds[_hash(identities)] = _kind(part, int(frequency))
+                    kinds[reduce(_extend_hash, identities)] = _kind(part, int(frequency))
             case [_, *_]:
                 raise RecipeError(f"{path}:{number}: expected a word, its frequency and its part of speech")
     return np.array(sorted(kinds.items()), dtype=[("hash", "<u4"), ("kind", "u1")])
@@ -44,7 +45,7 @@ class Lexicon:
         features = np.zeros((len(identity), SLOTS), dtype=np.int64)
         hashes = identity
         for last in range(1, min(LONGEST_WORD, len(identity))):
-            hashes = (hashes[:-1] * 1_000_003 + identity[last:]) & 0xFFFFFFFF
+            hashes = _extend_hash(hashes[:-1], identity[last:])
             found = np.searchsorted(self._hashes, hashes)
             starts = np.flatnonzero((self._hashes[found] == hashes) & (piece[:-last] == piece[last:]))
             ids = 1 + (self._kinds[found[starts]] * _LENGTHS + min(last, _LENGTHS) - 1) * SLOTS
@@ -54,11 +55,9 @@ class Lexicon:
         return features
 
 
-def _hash(identities: Iterable[int]) -> int:
-    value = 0
-    for identity in identities:
-        value = (value * 1_000_003 + identity) & 0xFFFFFFFF
-    return value
+def _extend_hash(value: Any, identity: Any) -> Any:
+    """Add one token to a word's hash, for ints or for arrays of them."""
+    return (value * 1_000_003 + identity) & 0xFFFFFFFF
 
 
 def _kind(part: str, frequency: int) -> int:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gistner import Array, Chunk, Document, Passage, Scheme, position_offsets
+from gistner_plugins.training.dev_set import title_entities
 
 
 class Example(NamedTuple):
@@ -20,7 +21,7 @@ def title_chunks(document: Document, warn: Callable[[str], None]) -> list[Chunk]
     starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
     chunks: list[Chunk] = []
     taken: set[int] = set()
-    entities = dict.fromkeys(entity for entity in document.entities or () if entity.field == "title")
+    entities = dict.fromkeys(title_entities(document))
     for entity in sorted(entities, key=lambda entity: entity.start - entity.end):
         first, stop = bisect_right(ends, entity.start), bisect_left(starts, entity.end)
         if first >= stop or not taken.isdisjoint(range(first, stop)):
