@@ -27,6 +27,25 @@ TINY_MODELS = {
     "roberta-crf": ("bert-windows-en", "Roberta", [*TINY_BERT, "tagger.name=crf", "encoder.layers=1"]),
 }
 
+_LSTM = ["encoder.character_width=16", "encoder.hidden_width=16", "encoder.dropout=0.1", "tagger.dropout=0.1"]
+_LSTM += ["training.epochs=5", "training.learning_rate=2e-2"]
+_BERT = ["training.epochs=12", "training.batch_size=16", "training.encoder_learning_rate=3e-3"]
+_BERT += ["training.learning_rate=5e-3"]
+TITLE_ONLY = ("bilstm-crf", "softlexicon", "bert-crf", "wwm-crf", "bert-crf-ds", "wwm-crf-ds")
+TSNER_MODELS = {
+    "bilstm-crf": ("bilstm-crf", None, _LSTM),
+    "softlexicon": ("softlexicon", None, [*_LSTM, "encoder.word_width=8"]),
+    **{name: (name, "Bert", [*_BERT, "encoder.layers=1", "training.epochs=6"]) for name in TITLE_ONLY[2:]},
+    "longformer": ("longformer", "Bert", [*_BERT, "encoder.window=8", "encoder.max_length=96"]),
+    "direct-fusion": ("direct-fusion", "Bert", _BERT),
+    "gist-sbert": ("gist-sbert", "Bert", [*_BERT, "selector.checkpoint={checkpoint}"]),
+    **{
+        f"gist-{name}": (f"gist-{name}", "Bert", _BERT)
+        for name in ("first", "wmd", "bertscore", "noun", "noun-textrank", "noun-yake")
+    },
+}
+TINY_MODELS |= TSNER_MODELS
+
 
 @pytest.fixture(scope="session")
 def registry():
@@ -44,9 +63,9 @@ def tiny_folder(tmp_path_factory, registry):
         root = tmp_path_factory.mktemp(name)
         recipe, family, overrides = TINY_MODELS[name]
         if family:
+            checkpoint = corpus.save_checkpoint(family, root / "checkpoint")
             overrides = [
-                *overrides,
-                f"encoder.checkpoint={corpus.save_checkpoint(family, root / 'checkpoint')}",
+                o.format(checkpoint=checkpoint) for o in (*overrides, "encoder.checkpoint={checkpoint}")
             ]
         chosen = gistner.read_recipe(recipe, [*overrides, "training.drop_body=0.1"], registry)
         train(chosen, corpus.documents(300, seed=1), corpus.documents(60, seed=2), root / "trained", registry)

@@ -56,7 +56,7 @@ def save_checkpoint(family, folder):
     import torch
     import transformers
 
-    tokenizer = getattr(transformers, f"{family}Tokenizer")()
+    tokenizer = getattr(transformers, f"{family.replace('Longformer', 'Roberta')}Tokenizer")()
     texts = [document.title + " " + document.body for document in documents(200, seed=0)]
     tokenizer = tokenizer.train_new_from_iterator(texts, vocab_size=400, show_progress=False)
     tokenizer.save_pretrained(folder)
@@ -67,6 +67,8 @@ def save_checkpoint(family, folder):
         "max_position_embeddings": 66,
     }
     shape["hidden_dim" if family == "DistilBert" else "intermediate_size"] = 64
+    if family == "Longformer":
+        shape["attention_window"] = 64
     config = getattr(transformers, f"{family}Config")(
         vocab_size=len(tokenizer), pad_token_id=tokenizer.pad_token_id, initializer_range=0.1, **shape
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from gistner import Context, Scheme
+from gistner import Context, Evidence, Passage, Scheme, position_offsets
 
 ROOT = Path(__file__).resolve().parent.parent
 GISTNER = [sys.executable, "-m", "gistner"]
@@ -50,6 +50,24 @@ def awkward_documents(count, seed=0):
 
 def context(scheme=None):
     return Context(scheme or Scheme("BIOES", ["LOC"]), np.zeros(0), Path())
+
+
+def passage(title, *gist, keywords=()):
+    return Passage(title, position_offsets(title), [Evidence(0, len(text), text) for text in gist], keywords)
+
+
+def fitted(stage, options, assets, documents=(), encoder=None):
+    """A stage on its own, fitted into a new folder."""
+    assets.mkdir()
+    made = stage(options, Context(Scheme("BIO", ["LOC"]), np.zeros(0), assets, assets, encoder))
+    made.fit(documents)
+    return made
+
+
+def tensors(arrays):
+    import torch
+
+    return {name: torch.as_tensor(array) for name, array in arrays.items()}
 
 
 def cli(*arguments, stdin="", env=None, cwd=None):

@@ -6,14 +6,11 @@ from tokenizers import Tokenizer
 
 import corpus
 import gistner
-from gistner import Context, Evidence, Passage, position_offsets
+from gistner import Context
 from gistner_plugins.encoders.conv_lexicon import Lexicon, read_lexicon
 from gistner_plugins.encoders.conv_vocabulary import Vocabulary
 from gistner_plugins.encoders.transformer import TransformerEncoder, TransformerOptions
-
-
-def passage(title, *gist):
-    return Passage(title, position_offsets(title), [Evidence(0, len(text), text) for text in gist])
+from support import passage, tensors
 
 
 @pytest.fixture(scope="module", params=["Bert", "DistilBert", "Roberta", "XLMRoberta"])
@@ -37,13 +34,22 @@ def test_each_position_reads_its_own_first_subword_however_long_the_title(encode
 
 
 def test_the_module_gives_a_state_a_position(encoder):
-    import torch
-
     module = encoder.module(pretrained=True)
     inputs = encoder.featurise([passage("云州" * 100, "白沙"), passage("Tobin")])
-    encoded = module({name: torch.as_tensor(array) for name, array in inputs.items()})
+    encoded = module(tensors(inputs))
     assert (encoded.states.shape, encoded.final.shape) == ((2, 200, 32), (2, 32))
     assert module.model.config.num_hidden_layers == 1
+
+
+def test_reading_only_the_title_in_the_last_layer_changes_no_state(encoder):
+    module = encoder.module(pretrained=True).eval()
+    inputs = tensors(encoder.featurise([passage("Tobin visits 云州", "白沙" * 9, "Calder"), passage("云州")]))
+    typed = {"token_type_ids": inputs["token_type_ids"]} if module.model.config.model_type == "bert" else {}
+    whole = module.model(inputs["input_ids"], attention_mask=inputs["attention_mask"], **typed)
+    expected = whole.last_hidden_state.flatten(0, 1)[inputs["positions"]].detach()
+    states = module(inputs).states.detach()
+    np.testing.assert_allclose(states[0], expected[0], atol=1e-5)
+    np.testing.assert_allclose(states[1, :2], expected[1, :2], atol=1e-5)
 
 
 def test_text_never_becomes_a_control_token(encoder):

@@ -6,7 +6,7 @@ import pytest
 
 import corpus
 import gistner
-from conftest import TINY_MODELS
+from conftest import TINY_MODELS, TITLE_ONLY
 from gistner import Allowed, Document
 from support import assert_same_entities, awkward_documents, spans
 
@@ -22,16 +22,20 @@ def model(folder, registry):
 
 
 def test_it_learns_both_languages(model):
-    results = model.tag_many(corpus.documents(90, seed=3))
+    documents = corpus.documents(90, seed=3)
+    results = model.tag_many(d for d in documents if model.name not in TITLE_ONLY or "故事" not in d.title)
     assert gistner.score_entities((r.document.entities, r.entities) for r in results).micro.f1 > 0.95
 
 
 @pytest.mark.parametrize("label", corpus.CLUES)
-def test_the_body_decides_the_type_and_is_shown_as_evidence(model, label):
+def test_a_body_that_is_read_decides_the_type_and_is_shown_as_evidence(model, label):
     document = corpus.ambiguous("长宁", label)
     (entity,) = model.tag(document.title, document.body).entities
-    assert (entity.text, entity.label) == ("长宁", label)
-    assert [piece.text for piece in entity.evidence] == [document.body]
+    if model.name in TITLE_ONLY:
+        assert [entity] == model.tag(document.title).entities
+    else:
+        assert (entity.text, entity.label) == ("长宁", label)
+        assert [piece.text for piece in entity.evidence] == [document.body]
 
 
 def test_the_export_agrees_with_torch(model, folder, registry):
@@ -39,6 +43,7 @@ def test_the_export_agrees_with_torch(model, folder, registry):
         *corpus.documents(30, seed=4),
         *awkward_documents(30),
         Document("云"),
+        Document("林若川访问云州", "云州今天下雨。Tobin visits Norwick. 记者专访林若川。" * 12),
         Document("林若川访问云州" * 40),
     ]
     in_torch = gistner.load(folder, runtime="torch", registry=registry)

@@ -1,13 +1,36 @@
 import pytest
 
 import gistner
+from conftest import TSNER_MODELS
 from gistner import RecipeError, read_recipe, validate_options
 from gistner_plugins.training.settings import Settings
 
 
 @pytest.mark.parametrize("name", gistner.default_registry().names("recipe"))
-def test_built_in_recipes_are_valid_and_train_for_a_missing_body(name):
-    assert validate_options(Settings, read_recipe(name).training).drop_body > 0
+def test_built_in_recipes_are_valid_and_only_our_own_train_for_a_missing_body(name):
+    assert (validate_options(Settings, read_recipe(name).training).drop_body > 0) == (
+        name not in TSNER_MODELS
+    )
+
+
+@pytest.mark.parametrize("name", TSNER_MODELS)
+def test_tsner_recipes_have_the_settings_of_its_appendix(name):
+    recipe = read_recipe(name)
+    settings = validate_options(Settings, recipe.training)
+    assert len(TSNER_MODELS) == 15
+    assert settings.batch_size == (4 if name == "longformer" else 16)
+    assert (settings.distant_supervision, settings.distant_weight) == (name.endswith("-ds"), 1)
+    if name == "bilstm-crf":
+        assert (recipe.encoder.character_width, recipe.encoder.hidden_width) == (100, 300)
+        assert (settings.epochs, settings.learning_rate) == (100, 1e-3)
+    elif name != "softlexicon":
+        assert (settings.epochs, settings.encoder_learning_rate, settings.learning_rate) == (20, 1e-5, 1e-3)
+        assert ("wwm" in recipe.encoder.checkpoint) == name.startswith(("wwm", "gist"))
+        assert recipe.encoder.max_length == (1024 if name == "longformer" else 512)
+    if name.startswith("gist"):
+        assert recipe.selector.sentences == 5
+    if recipe.keywords:
+        assert (recipe.tagger.keyword_width, recipe.tagger.attention_width) == (50, 150)
 
 
 def test_overrides_and_written_out_defaults():
@@ -25,7 +48,7 @@ def test_naming_another_component_drops_only_the_old_options():
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("tagger.name=crff", "Unknown tagger 'crff'. The valid ones are: crf, softmax"),
+        ("tagger.name=crff", "Unknown tagger 'crff'. The valid ones are: crf, keyword-crf, softmax"),
         (
             "selector.contxt=3",
             "unknown option selector.contxt; the valid ones are: budget, context, occurrences",
@@ -57,5 +80,5 @@ def test_recipe_files(tmp_path):
     path.write_text("[encoder]\nname = conv\n")
     with pytest.raises(RecipeError, match=r"mine\.toml: .*line 2"):
         read_recipe(path)
-    with pytest.raises(RecipeError, match=r"Unknown recipe 'mine'\. The valid ones are: bert-windows-en"):
+    with pytest.raises(RecipeError, match=r"Unknown recipe 'mine'\. The valid ones are: bert-crf, "):
         read_recipe("mine")

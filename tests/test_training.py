@@ -113,6 +113,13 @@ def test_the_best_epoch_on_dev_is_kept(tmp_path, monkeypatch):
     assert gistner.score_entities((r.document.entities, r.entities) for r in results).micro.f1 == max(history)
 
 
+def test_patience_stops_a_run_whose_dev_score_has_stalled(tmp_path):
+    history = train_in_torch(
+        tmp_path / "model", "training.patience=2", "training.epochs=30"
+    ).manifest.training["dev_f1"]
+    assert len(history) == history.index(max(history)) + 3 < 30
+
+
 def test_a_model_is_replaced_only_by_a_whole_one_and_other_files_never(tmp_path):
     output = tmp_path / "model"
     first = train_in_torch(output, "training.epochs=1").fingerprint
@@ -132,8 +139,8 @@ def test_labels_that_tags_cannot_express_are_reported():
     chunks = title_chunks(Document("Norwick 云州大学", entities=entities, place="a:3"), warnings.append)
     assert chunks == [Chunk(0, 1, "LOC"), Chunk(1, 5, "ORG")]
     assert warnings == [
-        "a:3: 'Nor' is part of a word, so training uses 'Norwick'",
-        "a:3: '云州' overlaps another entity, so training leaves it out",
+        "a:3: 'Nor' at 0..3 of the title is part of a word, so training uses 'Norwick'",
+        "a:3: '云州' at 8..10 of the title overlaps another entity, so training leaves it out",
     ]
 
 
@@ -160,7 +167,7 @@ def test_a_swapped_name_changes_title_gist_and_labels_together():
     original = example("云州有顾青", Chunk(0, 2, "LOC"), Chunk(3, 5, "PER"))
     augmenter = Augmenter([original, example("落霞岛", Chunk(0, 3, "LOC"))], Settings(swap_entities=1))
     varied = [augmenter.vary(original, random.Random(seed)) for seed in range(20)]
-    assert {(passage.text, passage.gist[0].text, *chunks) for passage, chunks in varied} == {
+    assert {(passage.text, passage.gist[0].text, *chunks) for passage, chunks, _ in varied} == {
         ("云州有顾青", "云州市", (0, 2, "LOC"), (3, 5, "PER")),
         ("落霞岛有顾青", "落霞岛市", (0, 3, "LOC"), (4, 6, "PER")),
     }

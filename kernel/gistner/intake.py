@@ -41,7 +41,7 @@ def _from_record(record: Mapping[str, Any], document_id: str, place: str) -> Doc
     title = _text("title", record["title"], MAX_TITLE_LENGTH)
     body = "" if record.get("body") is None else _text("body", record["body"], MAX_BODY_LENGTH)
     sections = tuple(_section(item, body) for item in _objects(record, "sections"))
-    entities = tuple(_entity(item, title, body) for item in _objects(record, "entities"))
+    entities = _entities(_objects(record, "entities"), title, body)
     metadata = record.get("metadata")
     if not isinstance(metadata, Mapping):
         metadata = {} if metadata is None else {"metadata": metadata}
@@ -96,6 +96,18 @@ def _name(item: Mapping[str, Any], what: str, key: str) -> str:
 def _section(item: Mapping[str, Any], body: str) -> Section:
     start, end = _span(item, "section", "body", body)
     return Section(_name(item, "section", "name"), start, end, item.get("number"))
+
+
+def _entities(items: list[Mapping[str, Any]], title: str, body: str) -> tuple[Entity, ...]:
+    entities, faults = [], []
+    for item in items:
+        try:
+            entities.append(_entity(item, title, body))
+        except ValueError as fault:
+            faults.append(str(fault))
+    if faults:
+        raise ValueError(". Also, ".join(faults))
+    return tuple(entities)
 
 
 def _entity(item: Mapping[str, Any], title: str, body: str) -> Entity:

@@ -36,7 +36,11 @@ def load(
     counts = np.array(manifest.transition_counts, dtype=object)
     if counts.shape != (len(scheme.tags) + 1,) * 2:
         raise ModelError(f"{folder / MANIFEST} is damaged: its labels do not fit its tags. Restore it.")
-    pipeline = Pipeline(recipe, scheme, counts.astype(np.int64), folder, registry)
+    threads = threads or usable_cores()
+    pipeline = Pipeline(recipe, scheme, counts.astype(np.int64), folder, registry, threads)
+    if recipe.selector.name != manifest.recipe.selector.name:
+        with pipeline.entries["selector"].blamed():
+            pipeline.stages["selector"].swap_in()
 
     weights = manifest.weights(folder)
     entry = registry.get("runtime", runtime) if runtime else _best_runtime(weights, registry)
@@ -44,7 +48,7 @@ def load(
         engine = entry.load()()
         if not engine.rank(weights):
             raise ModelError(f"{folder} holds no weights that the {entry} can run. Leave the runtime unset.")
-        run = engine.open(weights, pipeline.encoder, pipeline.tagger, threads or usable_cores())
+        run = engine.open(weights, pipeline.encoder, pipeline.tagger, threads)
     return Model(folder.name, manifest, pipeline, entry.component.name, run, chinese_only=model is None)
 
 

@@ -21,15 +21,22 @@ BATCH_POSITIONS = 6000
 
 class Pipeline:
     def __init__(
-        self, recipe: Recipe, scheme: Scheme, transition_counts: Array, folder: Path, registry: Registry
+        self,
+        recipe: Recipe,
+        scheme: Scheme,
+        transition_counts: Array,
+        folder: Path,
+        registry: Registry,
+        threads: int = 0,
     ) -> None:
         self.recipe = recipe
         self.scheme = scheme
-        self.entries: dict[str, Registered] = {}
+        components = list(recipe.components(registry))
+        self.entries: dict[str, Registered] = {stage: entry for stage, entry, _ in components}
         self.stages: dict[str, Any] = {}
-        for stage, entry, options in recipe.components(registry):
-            context = Context(scheme, transition_counts, folder / "assets" / stage / entry.component.name)
-            self.entries[stage] = entry
+        for stage, entry, options in sorted(components, key=lambda component: component[0] != "encoder"):
+            assets = folder / "assets" / stage / entry.component.name
+            context = Context(scheme, transition_counts, assets, folder, self.stages.get("encoder"), threads)
             with entry.blamed():
                 self.stages[stage] = entry.load()(options, context)
         self.encoder: Encoder = self.stages["encoder"]

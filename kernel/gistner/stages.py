@@ -45,6 +45,12 @@ class Context:
     transition_counts: Array
     """`[previous, next]` in the training data; the last row is the start and the last column the end."""
     assets: Path
+    folder: Path = Path()
+    """The whole model's folder."""
+    encoder: "Encoder | None" = None
+    """The model's encoder, which is fitted first; None for the encoder itself."""
+    threads: int = 0
+    """For a stage that runs a network of its own; 0 is every core."""
 
 
 class Stage:
@@ -60,6 +66,9 @@ class Selector(Stage, ABC):
     @abstractmethod
     def select(self, document: Document) -> Iterable[Span]:
         """Spans of the body, in the order in which the model should read them."""
+
+    def swap_in(self) -> None:
+        """Called in place of `fit` on joining a trained model, which has no assets for this selector."""
 
 
 class KeywordExtractor(Stage, ABC):

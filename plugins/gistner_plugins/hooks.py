@@ -3,10 +3,20 @@
 from pathlib import Path
 
 from gistner import Component, hookimpl
+from gistner_plugins.encoders.bilstm import BilstmEncoder, BilstmOptions
 from gistner_plugins.encoders.conv import ConvEncoder, ConvOptions
+from gistner_plugins.encoders.direct_fusion import DirectFusionEncoder
+from gistner_plugins.encoders.longformer import LongformerEncoder, LongformerOptions
+from gistner_plugins.encoders.softlexicon import SoftLexiconEncoder, SoftLexiconOptions
 from gistner_plugins.encoders.transformer import TransformerEncoder, TransformerOptions
+from gistner_plugins.keywords.options import KeywordOptions, TextRankOptions
+from gistner_plugins.selectors.in_order import BodySelector, FirstSelector, SentenceOptions
+from gistner_plugins.selectors.neural import BertScoreOptions, BertScoreSelector, SbertOptions, SbertSelector
 from gistner_plugins.selectors.none import NoSelector
+from gistner_plugins.selectors.noun import NounOptions, NounSelector
 from gistner_plugins.selectors.windows import WindowOptions, WindowSelector
+from gistner_plugins.selectors.wmd import WmdOptions, WmdSelector
+from gistner_plugins.taggers.keyword_crf import KeywordCrfOptions, KeywordCrfTagger
 from gistner_plugins.taggers.lattice import CrfTagger, SoftmaxTagger, TaggerOptions
 
 _HERE = Path(__file__).parent
@@ -25,6 +35,20 @@ def gistner_selectors() -> list[Component]:
     return [
         Component("none", NoSelector, summary="Reads the title alone"),
         Component("windows", WindowSelector, WindowOptions, "The body around pieces of the title"),
+        Component("body", BodySelector, summary="Every sentence"),
+        Component("first", FirstSelector, SentenceOptions, "The first sentences"),
+        Component("noun", NounSelector, NounOptions, "Sentences that share a noun with the title"),
+        Component("wmd", WmdSelector, WmdOptions, "The nearest sentences by Word Mover's Distance"),
+        Component("sbert", SbertSelector, SbertOptions, "The nearest sentences by SBERT embeddings"),
+        Component("bertscore", BertScoreSelector, BertScoreOptions, "The nearest sentences by BERTScore"),
+    ]
+
+
+@hookimpl
+def gistner_keyword_extractors() -> list[Component]:
+    return [
+        Component("textrank", "gistner_plugins.keywords.textrank:TextRank", TextRankOptions, "By PageRank"),
+        Component("yake", "gistner_plugins.keywords.yake:Yake", KeywordOptions, "By word statistics"),
     ]
 
 
@@ -33,6 +57,12 @@ def gistner_encoders() -> list[Component]:
     return [
         Component("conv", ConvEncoder, ConvOptions, "A small, fast convolutional network"),
         Component("transformer", TransformerEncoder, TransformerOptions, "A Hugging Face encoder"),
+        Component("bilstm", BilstmEncoder, BilstmOptions, "A character BiLSTM over the title"),
+        Component("softlexicon", SoftLexiconEncoder, SoftLexiconOptions, "That BiLSTM with dictionary words"),
+        Component("longformer", LongformerEncoder, LongformerOptions, "Sliding windows, and a global title"),
+        Component(
+            "direct-fusion", DirectFusionEncoder, TransformerOptions, "Pools the title's tokens in the body"
+        ),
     ]
 
 
@@ -41,6 +71,7 @@ def gistner_taggers() -> list[Component]:
     return [
         Component("softmax", SoftmaxTagger, TaggerOptions, "Scores each position on its own"),
         Component("crf", CrfTagger, TaggerOptions, "A linear-chain conditional random field"),
+        Component("keyword-crf", KeywordCrfTagger, KeywordCrfOptions, "A CRF after attention to keywords"),
     ]
 
 
@@ -74,6 +105,6 @@ def gistner_models() -> list[Component]:
 
 @hookimpl
 def gistner_commands() -> list[Component]:
-    modules = {name: name for name in ("tag", "train", "evaluate")}
+    modules = {name: name for name in ("tag", "train", "evaluate", "check", "compare")}
     modules |= dict.fromkeys(("recipes", "models", "plugins"), "listings")
     return [Component(name, f"gistner_plugins.commands.{module}:{name}") for name, module in modules.items()]

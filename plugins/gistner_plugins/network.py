@@ -62,5 +62,18 @@ class Network(nn.Module):
         return {name: tensor.cpu().numpy() for name, tensor in outputs.items()}
 
 
+def take_columns(states: Tensor, columns: Tensor) -> Tensor:
+    """`[row, column, width]` states, at each row's own columns."""
+    starts = torch.arange(states.shape[0], device=states.device)[:, None] * states.shape[1]
+    return nn.functional.embedding(starts + columns, states.flatten(0, 1))
+
+
+def mean_embedding(table: nn.Module, ids: Tensor) -> Tensor:
+    """The mean over the last axis, where -1 is padding. Zero where there is only padding."""
+    real = (ids >= 0).unsqueeze(-1).float()
+    mean: Tensor = (table(ids.clamp(min=0)) * real).sum(-2) / real.sum(-2).clamp(min=1)
+    return mean
+
+
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")

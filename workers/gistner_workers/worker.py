@@ -19,7 +19,9 @@ class Worker:
 
     def warm(self) -> bytes:
         """Load the model and run it once. Returns its ModelInfo."""
-        self._model.tag("北京 Beijing", "在北京市 in Beijing")
+        self._model.tag(
+            "北京 Beijing", "在北京市 in Beijing。" * 20
+        )  # enough sentences for a selector to rank
         return model_info(self._model).SerializeToString()
 
     def tag(self, documents: list[bytes]) -> list[bytes]:

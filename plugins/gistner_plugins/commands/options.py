@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -14,4 +15,7 @@ Threads = Annotated[int | None, Option("--threads", min=1, show_default="every c
 FormatName = Annotated[
     str | None, Option("--format", help="The input's format.", show_default="by file name")
 ]
+TrainFiles = Annotated[list[Path], Option("--train", help="Labelled documents. May be repeated.")]
+DevFiles = Annotated[list[Path], Option("--dev", help="Labelled documents that choose the best epoch.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 Encoding = Annotated[str, Option("--encoding", help="The input's encoding.")]

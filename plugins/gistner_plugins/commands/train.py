@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gistner import Document, InputError, needs_extra, read_recipe
+from gistner import needs_extra, read_recipe
 from gistner_plugins.commands import options
 from gistner_plugins.commands.problems import Problems
 from gistner_plugins.formats.files import labelled, read_documents
@@ -11,8 +11,8 @@ from gistner_plugins.formats.files import labelled, read_documents
 
 def train(
     recipe: Annotated[str, Argument(help="A name from `gistner recipes`, or a TOML file.")],
-    train_files: Annotated[list[Path], Option("--train", help="Labelled documents. May be repeated.")],
-    dev_files: Annotated[list[Path], Option("--dev", help="Labelled documents that choose the best epoch.")],
+    train_files: options.TrainFiles,
+    dev_files: options.DevFiles,
     output: Annotated[Path, Option("--output", "-o", help="The model folder to write.")],
     overrides: Annotated[
         list[str] | None, Option("--set", help="Change a recipe value, as in encoder.layers=4.")
@@ -23,17 +23,10 @@ def train(
     """Train a model. If it is interrupted, the same command resumes it."""
     chosen = read_recipe(recipe, overrides or ())
     problems = Problems()
-
-    def read(paths: list[Path]) -> list[Document]:
-        documents = []
-        for item in labelled(read_documents(paths, format_name, encoding)):
-            if isinstance(item, InputError):
-                problems.report(item)
-            else:
-                documents.append(item)
-        return documents
-
-    documents, dev_documents = read(train_files), read(dev_files)
+    documents, dev_documents = (
+        problems.sift(labelled(read_documents(paths, format_name, encoding)))
+        for paths in (train_files, dev_files)
+    )
     problems.raise_if_any("training has not started")
     with needs_extra("train"):
         from gistner_plugins.training import trainer

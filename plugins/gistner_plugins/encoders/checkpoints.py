@@ -29,5 +29,16 @@ def load_tokenizer(checkpoint: str) -> Any:
     return _open(transformers.AutoTokenizer, checkpoint)
 
 
+def load_backend(checkpoint: str) -> tuple[Any, int]:
+    """The torch-free tokenizer, and the id that stands for unknown text."""
+    tokenizer = load_tokenizer(checkpoint)
+    backend = tokenizer.backend_tokenizer
+    backend.no_padding()
+    backend.no_truncation()
+    return backend, (
+        tokenizer.pad_token_id or 0
+    ) if tokenizer.unk_token_id is None else tokenizer.unk_token_id
+
+
 def load_model(checkpoint: str, **settings: Any) -> Any:
     return _open(transformers.AutoModel, checkpoint, dtype=torch.float32, **settings)

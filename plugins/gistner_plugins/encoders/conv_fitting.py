@@ -12,6 +12,7 @@ from gistner import Document, position_texts
 from gistner_plugins.encoders.checkpoints import load_model, load_tokenizer
 from gistner_plugins.encoders.conv import ConvOptions
 from gistner_plugins.encoders.conv_vocabulary import UNKNOWN_ID, Vocabulary
+from gistner_plugins.encoders.pretrained import principal_components, start_rows
 
 
 def fit_vocabulary(documents: Sequence[Document], options: ConvOptions) -> Vocabulary:
@@ -44,10 +45,8 @@ def start_embeddings(table: torch.Tensor, vocabulary: Vocabulary, checkpoint: st
     known = load_tokenizer(checkpoint).get_vocab()
     shared = [token for token in vocabulary.tokens if token in known]
     vectors = load_model(checkpoint).get_input_embeddings().weight[[known[token] for token in shared]]
-    vectors = torch.nn.functional.normalize(vectors - vectors.mean(0))
-    reduced = vectors @ torch.linalg.svd(vectors, full_matrices=False).Vh[: table.shape[1]].T
-    table[[vocabulary.ids[token] for token in shared], : reduced.shape[1]] = (
-        reduced * table.std() / reduced.std()
+    start_rows(
+        table, [vocabulary.ids[token] for token in shared], principal_components(vectors, table.shape[1])
     )
 
 

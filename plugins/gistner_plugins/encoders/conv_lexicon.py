@@ -2,14 +2,13 @@
 
 import math
 from functools import reduce
-from importlib.metadata import distribution
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gistner import Array, RecipeError, position_texts
 from gistner_plugins.encoders.conv_vocabulary import Vocabulary
+from gistner_plugins.language.word_lists import dictionary_lines
 
 LONGEST_WORD = 8
 SLOTS = 3
@@ -22,16 +21,15 @@ FEATURES = 1 + SLOTS * _LENGTHS * _KINDS
 
 def read_lexicon(source: str, vocabulary: Vocabulary) -> Array:
     """Sorted (hash, kind) pairs, from "jieba" or a file of `word frequency part-of-speech` lines."""
-    path = Path(str(distribution("jieba").locate_file("jieba/dict.txt")) if source == "jieba" else source)
     kinds = {}
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), start=1):
+    for place, line in dictionary_lines(source):
         match line.split():
             case [word, frequency, part] if frequency.isdecimal():
                 identities = [vocabulary.identity(text) for text in position_texts(word)]
                 if 2 <= len(identities) <= LONGEST_WORD:
                     kinds[reduce(_extend_hash, identities)] = _kind(part, int(frequency))
-            case [_, *_]:
-                raise RecipeError(f"{path}:{number}: expected a word, its frequency and its part of speech")
+            case _:
+                raise RecipeError(f"{place}: expected a word, its frequency and its part of speech")
     return np.array(sorted(kinds.items()), dtype=[("hash", "<u4"), ("kind", "u1")])
 
 

@@ -5,16 +5,18 @@ through the tokenizer, and text such as `[SEP]` cannot become a control token.
 """
 
 import json
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from gistner import Arrays, Document, Encoder, Options, Passage, position_texts
+from gistner_plugins.language.subwords import subword_splitter
+
+MULTILINGUAL_CHECKPOINT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 class TransformerOptions(Options):
@@ -43,8 +45,16 @@ class TransformerEncoder(Encoder):
     def fit(self, documents: Sequence[Document]) -> None:
         from gistner_plugins.encoders.transformer_module import save_checkpoint_assets
 
-        layout = save_checkpoint_assets(self.options, self.context.assets)
-        (self.context.assets / "layout.json").write_text(json.dumps(asdict(layout)), encoding="utf-8")
+        options, assets = self.options, self.context.assets
+        layout = save_checkpoint_assets(
+            options.checkpoint, self.checkpoint_config(), options.max_length, assets
+        )
+        (assets / "layout.json").write_text(json.dumps(asdict(layout)), encoding="utf-8")
+
+    def checkpoint_config(self) -> Any:
+        from gistner_plugins.encoders.transformer_module import cut_config
+
+        return cut_config(self.options)
 
     def module(self, pretrained: bool) -> Any:
         from gistner_plugins.encoders.transformer_module import TransformerModule
@@ -52,43 +62,32 @@ class TransformerEncoder(Encoder):
         return TransformerModule(self.options, self.context.assets, pretrained)
 
     @cached_property
-    def _layout(self) -> PairLayout:
+    def layout(self) -> PairLayout:
         return PairLayout(**json.loads((self.context.assets / "layout.json").read_bytes()))
 
-    @cached_property
-    def _subwords(self) -> Callable[[str], list[int]]:
+    def open_tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(str(self.context.assets / "tokenizer.json"))
-        tokenizer.encode_special_tokens = True
-        unknown = self._layout.unknown
+        return Tokenizer.from_file(str(self.context.assets / "tokenizer.json"))
 
-        @lru_cache(maxsize=50_000)
-        def subwords(text: str) -> list[int]:
-            word = text.lstrip()
-            space = "" if word == text else " "
-            for spelling in (word, unicodedata.normalize("NFKC", word).lower()):
-                ids: list[int] = tokenizer.encode(space + spelling, add_special_tokens=False).ids
-                if unknown not in ids:
-                    break
-            # SentencePiece puts a lone space before Chinese characters, which says nothing of them.
-            if len(ids) > 1 and tokenizer.id_to_token(ids[0]) == "▁":
-                return ids[1:]
-            return ids or [unknown]
+    @cached_property
+    def subwords(self) -> Callable[[str], list[int]]:
+        return subword_splitter(self.open_tokenizer(), self.layout.unknown)
 
-        return subwords
+    def text_subwords(self, text: str) -> list[int]:
+        return [subword for position in position_texts(text) for subword in self.subwords(position)]
 
     def featurise(self, passages: Sequence[Passage]) -> Arrays:
-        layout = self._layout
+        layout = self.layout
         room = layout.max_length - len(layout.before + layout.between + layout.after)
         rows: list[tuple[list[int], list[int]]] = []
         shape = (len(passages), max(len(passage.offsets) for passage in passages))
         row_of, column_of = np.zeros(shape, dtype=np.int64), np.zeros(shape, dtype=np.int64)
         for index, passage in enumerate(passages):
-            words = [self._subwords(text) for text in position_texts(passage.text)]
+            words = [self.subwords(text) for text in position_texts(passage.text)]
             title = [subword for word in words for subword in word]
             firsts = np.cumsum([0, *map(len, words[:-1])])
-            gist = self._gist(passage)
+            gist = self.gist_subwords(passage)
             window = min(len(title), room - min(len(gist), room // 2))
             tail = gist[: room - window] + layout.after if gist else []
 
@@ -107,12 +106,19 @@ class TransformerEncoder(Encoder):
         for row, (head, tail) in enumerate(rows):
             end = len(head) + len(tail)
             ids[row, :end], mask[row, :end], types[row, len(head) : end] = head + tail, 1, layout.gist_type
-        positions = row_of * length + column_of
-        return {"input_ids": ids, "attention_mask": mask, "token_type_ids": types, "positions": positions}
+        title_ends = np.array([len(head) for head, _ in rows])
+        return {
+            "input_ids": ids,
+            "attention_mask": mask,
+            "token_type_ids": types,
+            "positions": row_of * length + column_of,
+            "title_ends": title_ends,
+            "title_columns": np.tile(np.arange(title_ends.max()), (len(rows), 1)),
+        }
 
-    def _gist(self, passage: Passage) -> list[int]:
+    def gist_subwords(self, passage: Passage) -> list[int]:
         gist: list[int] = []
         for piece in passage.gist:
-            gist += self._layout.after if gist else []
-            gist += [subword for text in position_texts(piece.text) for subword in self._subwords(text)]
+            gist += self.layout.after if gist else []
+            gist += self.text_subwords(piece.text)
         return gist

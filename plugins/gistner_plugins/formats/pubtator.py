@@ -77,27 +77,27 @@ def _document(lines: Lines, encoding: str) -> Document:
     if "title" not in record:
         raise InputError("no title. A PubTator document begins with a line like ID|t|Title", first_place)
 
-    entities = []
+    entities, faults = [], []
     for place, cells in mentions:
         if len(cells) >= 4 and not cells[1].lstrip("-").isdecimal() and not cells[2].isdecimal():
             continue  # a relation
-        if len(cells) < 5 or not (cells[1].isdecimal() and cells[2].isdecimal()):
-            raise InputError("expected ID, start, end, text and type, with tabs between", place, document_id)
-        start, end = int(cells[1]), int(cells[2])
-        field, shift = ("title", 0) if start <= len(record["title"]) else ("body", len(record["title"]) + 1)
-        entity = {
-            "start": start - shift,
-            "end": end - shift,
-            "text": cells[3],
-            "label": cells[4],
-            "field": field,
-        }
-        if record.get(field, "")[start - shift : end - shift] != cells[3] or end - start != len(cells[3]):
-            raise InputError(
-                f"{cells[3]!r} is not the text at {start}..{end}. Offsets count from the start of the title, "
-                "with one character between title and abstract",
-                place,
-                document_id,
-            )
-        entities.append(entity)
+        try:
+            entities.append(_mention(cells, record))
+        except ValueError as fault:
+            faults.append(f"{place}: {fault}")
+    if faults:
+        raise InputError(". Also, ".join(faults), document_id=document_id)
     return as_document(record | {"entities": entities}, first_place)
+
+
+def _mention(cells: list[str], record: dict[str, Any]) -> dict[str, Any]:
+    if len(cells) < 5 or not (cells[1].isdecimal() and cells[2].isdecimal()):
+        raise ValueError("expected ID, start, end, text and type, with tabs between")
+    start, end, text = int(cells[1]), int(cells[2]), cells[3]
+    field, shift = ("title", 0) if start <= len(record["title"]) else ("body", len(record["title"]) + 1)
+    if record.get(field, "")[start - shift : end - shift] != text or end - start != len(text):
+        raise ValueError(
+            f"{text!r} is not the text at {start}..{end}. Offsets count from the start of the title, "
+            "with one character between title and abstract"
+        )
+    return {"start": start - shift, "end": end - shift, "text": text, "label": cells[4], "field": field}

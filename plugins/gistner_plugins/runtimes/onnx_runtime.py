@@ -7,7 +7,7 @@ from gistner import Arrays, Encoder, RunGraph, Runtime, Tagger, Weights
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
-class _Graph:
+class Graph:
     def __init__(self, path: Path, threads: int) -> None:
         import onnxruntime
 
@@ -31,5 +31,5 @@ class OnnxRuntime(Runtime):
         return 20 if weights.graphs else 0
 
     def open(self, weights: Weights, encoder: Encoder, tagger: Tagger, threads: int) -> RunGraph:
-        graphs = {name: _Graph(path, threads) for name, path in weights.graphs.items()}
+        graphs = {name: Graph(path, threads) for name, path in weights.graphs.items()}
         return lambda graph, inputs: graphs[graph].run(inputs)

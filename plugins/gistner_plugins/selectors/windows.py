@@ -1,20 +1,19 @@
 """Finds the longest pieces of the title that recur in the body, and takes a little text around them."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice, zip_longest
 
 from pydantic import Field
 
-from gistner import POSITION, WORD_CHARACTER, Document, Options, Selector, Span, fold_case, position_offsets
+from gistner import POSITION, Document, Options, Selector, Span, fold_case, position_offsets
+from gistner_plugins.language.matching import occurrences
 
 # Every search scans the body, so these two keep the time linear in its length.
 _MAX_TITLE_POSITIONS = 128
 _MAX_HITS = 64
 _MAX_WORD_LENGTH = 24
 
-_inside_a_word = re.compile(f"(?<={WORD_CHARACTER}){WORD_CHARACTER}").match
 _two_letters = re.compile(r"\w\W*\w").search
 
 
@@ -42,7 +41,7 @@ class WindowSelector(Selector):
         room = self.options.budget
         # One occurrence of every piece comes before the second of any.
         rounds = zip_longest(
-            *(islice(_occurrences(piece, body), self.options.occurrences) for piece, _ in pieces)
+            *(islice(occurrences(piece, body, _MAX_HITS), self.options.occurrences) for piece, _ in pieces)
         )
         for starts in rounds:
             for (piece, positions), start in zip(pieces, starts, strict=True):
@@ -80,18 +79,8 @@ def _recurs(piece: str, body: str) -> bool:
     """Whether a piece that the body holds also stands there as whole words."""
     # Most Chinese pieces begin and end in the main Han block, where words need no boundary.
     return ("一" <= piece[0] <= "鿿" and "一" <= piece[-1] <= "鿿") or next(
-        _occurrences(piece, body), -1
+        occurrences(piece, body, _MAX_HITS), -1
     ) >= 0
-
-
-def _occurrences(piece: str, body: str) -> Iterator[int]:
-    start = body.find(piece)
-    for _ in range(_MAX_HITS):
-        if start < 0:
-            return
-        if not _inside_a_word(body, start) and not _inside_a_word(body, start + len(piece)):
-            yield start
-        start = body.find(piece, start + len(piece))
 
 
 def _merged(windows: list[Span]) -> list[Span]:

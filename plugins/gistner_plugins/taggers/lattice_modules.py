@@ -24,14 +24,18 @@ class CrfModule(TaggerModule):
         self.emit = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, tag_count))
         self.crf = CRF(tag_count, batch_first=True)
 
+    def features(self, encoded: Encoded, inputs: Tensors) -> Tensor:
+        return encoded.states
+
     def forward(self, encoded: Encoded, inputs: Tensors) -> Tensors:
         return {
-            "emissions": self.emit(encoded.states),
+            "emissions": self.emit(self.features(encoded, inputs)),
             "transitions": self.crf.transitions.clone(),
             "start": self.crf.start_transitions.clone(),
             "end": self.crf.end_transitions.clone(),
         }
 
     def loss(self, encoded: Encoded, inputs: Tensors, tags: Tensor, mask: Tensor) -> Tensor:
-        likelihood: Tensor = self.crf(self.emit(encoded.states).float(), tags, mask, reduction="token_mean")
+        emissions = self.emit(self.features(encoded, inputs)).float()
+        likelihood: Tensor = self.crf(emissions, tags, mask, reduction="token_mean")
         return -likelihood

@@ -59,7 +59,7 @@ class Augmenter:
     def __init__(self, examples: Sequence[Example], settings: Settings) -> None:
         self._settings = settings
         names = defaultdict(set)
-        for passage, chunks in examples:
+        for passage, chunks, _ in examples:
             for chunk in chunks:
                 names[chunk.label].add(passage.text[slice(*_span(passage, chunk))])
         self._names = {label: sorted(texts) for label, texts in names.items()}
@@ -68,11 +68,11 @@ class Augmenter:
         if example.chunks and rng.random() < self._settings.swap_entities:
             example = self._with_another_name(example, rng)
         if rng.random() < self._settings.drop_body:
-            example = Example(Passage(example.passage.text, example.passage.offsets), example.chunks)
+            example = example._replace(passage=Passage(example.passage.text, example.passage.offsets))
         return example
 
     def _with_another_name(self, example: Example, rng: random.Random) -> Example:
-        passage, chunks = example
+        passage, chunks, weight = example
         chosen = rng.choice(chunks)
         start, end = _span(passage, chosen)
         old = passage.text[start:end]
@@ -91,7 +91,7 @@ class Augmenter:
             for c in chunks
         ]
         gist = [replace(piece, text=piece.text.replace(old, in_body)) for piece in passage.gist]
-        return Example(replace(passage, text=text, offsets=offsets, gist=gist), moved)
+        return Example(replace(passage, text=text, offsets=offsets, gist=gist), moved, weight)
 
     def _needing_the_body(self, name: str, label: str, rng: random.Random) -> tuple[str, str]:
         """A name for the title, and its form in the body. A memorised name needs no evidence."""

@@ -6,33 +6,42 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gistner import Array, Chunk, Document, Passage, Scheme, position_offsets
+from gistner import Array, Chunk, Document, Entity, Passage, Scheme, position_offsets
 from gistner_plugins.training.dev_set import title_entities
 
 
 class Example(NamedTuple):
     passage: Passage
     chunks: Sequence[Chunk]
+    weight: float = 1.0
 
 
 def title_chunks(document: Document, warn: Callable[[str], None]) -> list[Chunk]:
+    return as_chunks(document.title, title_entities(document), document.place, warn)
+
+
+def as_chunks(text: str, entities: Iterable[Entity], place: str, warn: Callable[[str], None]) -> list[Chunk]:
     """An entity that cuts a word grows to hold it; of two that overlap, the longer stays."""
-    offsets = position_offsets(document.title)
+    offsets = position_offsets(text)
     starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
     chunks: list[Chunk] = []
     taken: set[int] = set()
-    entities = dict.fromkeys(title_entities(document))
-    for entity in sorted(entities, key=lambda entity: entity.start - entity.end):
+    for entity in sorted(dict.fromkeys(entities), key=lambda entity: entity.start - entity.end):
         first, stop = bisect_right(ends, entity.start), bisect_left(starts, entity.end)
+        named = located(entity, place)
         if first >= stop or not taken.isdisjoint(range(first, stop)):
             cause = "is invisible" if first >= stop else "overlaps another entity"
-            warn(f"{document.place}: {entity.text!r} {cause}, so training leaves it out")
+            warn(f"{named} {cause}, so training leaves it out")
             continue
-        if (whole := document.title[starts[first] : ends[stop - 1]]) != entity.text.strip():
-            warn(f"{document.place}: {entity.text!r} is part of a word, so training uses {whole!r}")
+        if (whole := text[starts[first] : ends[stop - 1]]) != entity.text.strip():
+            warn(f"{named} is part of a word, so training uses {whole!r}")
         chunks.append(Chunk(first, stop, entity.label))
         taken.update(range(first, stop))
     return sorted(chunks)
+
+
+def located(entity: Entity, place: str) -> str:
+    return f"{place}: {entity.text!r} at {entity.start}..{entity.end} of the {entity.field}"
 
 
 def count_transitions(sequences: Iterable[Sequence[int]], scheme: Scheme) -> Array:

@@ -5,12 +5,16 @@ import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
-from gistner import Arrays, Passage, Pipeline, position_offsets
+from gistner import Arrays, Evidence, Passage, Pipeline, position_offsets
 from gistner_plugins.network import Network, Tensors
+
+_FILLER = "a b c 大学 中国"
+_Module = TypeVar("_Module", bound=nn.Module)
 
 
 class _HalfEmbedding(nn.Module):
@@ -22,50 +26,61 @@ class _HalfEmbedding(nn.Module):
         return nn.functional.embedding(ids, self.weight).float()
 
 
+def with_half_embeddings(module: _Module) -> _Module:
+    """Changes the module that it is given."""
+    for name, part in list(module.named_modules()):
+        if type(part) is nn.Embedding:
+            module.set_submodule(name, _HalfEmbedding(part).eval())
+    return module
+
+
 def export_graphs(
     network: Network, pipeline: Pipeline, samples: Sequence[Passage], folder: Path, half_embeddings: bool
 ) -> None:
     if half_embeddings:
-        network = copy.deepcopy(network)
-        for name, module in list(network.named_modules()):
-            if type(module) is nn.Embedding:
-                network.set_submodule(name, _HalfEmbedding(module).eval())
+        network = with_half_embeddings(copy.deepcopy(network))
     folder.mkdir()
-    for name in ("torch.onnx", "torch.export", "torch._export", "onnxscript", "onnx_ir"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
     for name, arrays in _sample_inputs(network, pipeline, samples).items():
-        with warnings.catch_warnings(action="ignore"):
-            _export(network.graphs()[name], network.tensors(arrays), folder / f"{name}.onnx")
+        export_module(network.graphs()[name], network.tensors(arrays), folder / f"{name}.onnx")
 
 
 def _sample_inputs(network: Network, pipeline: Pipeline, samples: Sequence[Passage]) -> dict[str, Arrays]:
-    """Each graph's largest inputs while the samples are tagged. torch would fix a size of 1 for good."""
+    """Each graph's inputs with the fewest sizes of 1, which torch would fix for good."""
     seen: dict[str, list[Arrays]] = {}
 
     def recording(graph: str, inputs: Arrays) -> Arrays:
         seen.setdefault(graph, []).append(inputs)
         return network.run(graph, inputs)
 
-    filler = "a b c"
-    pipeline.predict([*samples[:16], *[Passage(filler, position_offsets(filler))] * 2], recording)
+    def generality(inputs: Arrays) -> tuple[int, int]:
+        return -sum(a.shape.count(1) for a in inputs.values()), sum(a.size for a in inputs.values())
+
+    filler = Passage(
+        _FILLER, position_offsets(_FILLER), [Evidence(0, len(_FILLER), _FILLER)], _FILLER.split()
+    )
+    pipeline.predict([*samples[:16], filler, filler], recording)
     if unused := network.graphs().keys() - seen.keys():
         raise ValueError(f"tagging dev documents never ran the graph {min(unused)}")
-    return {graph: max(calls, key=lambda c: sum(a.size for a in c.values())) for graph, calls in seen.items()}
+    return {graph: max(calls, key=generality) for graph, calls in seen.items()}
 
 
-def _export(module: nn.Module, inputs: Tensors, path: Path) -> None:
+def export_module(module: nn.Module, inputs: Tensors, path: Path) -> None:
+    """`module` maps named tensors to named tensors."""
+    for name in ("torch.onnx", "torch.export", "torch._export", "onnxscript", "onnx_ir"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     shapes = {
         name: dict.fromkeys(range(tensor.dim()), torch.export.Dim.AUTO) for name, tensor in inputs.items()
     }
-    program = torch.onnx.export(
-        module,
-        (),
-        kwargs={"inputs": inputs},
-        dynamic_shapes={"inputs": shapes},
-        input_names=list(inputs),
-        output_names=[f"output.{name}" for name in module(inputs)],
-        verbose=False,
-    )
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            module,
+            (),
+            kwargs={"inputs": inputs},
+            dynamic_shapes={"inputs": shapes},
+            input_names=list(inputs),
+            output_names=[f"output.{name}" for name in module(inputs)],
+            verbose=False,
+        )
     assert program
     # The exporter notes stack traces, with the paths of the machine that ran it.
     graph = program.model.graph

@@ -63,6 +63,9 @@ class Loop:
         )
         augmenter = Augmenter(examples, self.settings)
         for epoch in range(len(history.dev_f1), epochs):
+            if self._has_stalled():
+                self.console.print(f"stopping: dev F1 has not risen for {self.settings.patience} epochs")
+                break
             began = time.monotonic()
             rng = random.Random(f"{self.settings.seed} {epoch}")
             loss = self._epoch(epoch, self._batches([augmenter.vary(e, rng) for e in examples], rng))
@@ -82,14 +85,18 @@ class Loop:
         self.network.load_state_dict(history.best_weights)
         self.network.eval()
 
+    def _has_stalled(self) -> bool:
+        """A model that has found nothing yet is still starting."""
+        scores, patience = self.history.dev_f1, self.settings.patience
+        return bool(patience and any(scores) and len(scores) - scores.index(max(scores)) > patience)
+
     def _batches(self, examples: Sequence[Example], rng: random.Random) -> list[list[Example]]:
         passages = [example.passage for example in examples]
         order = rng.sample(range(len(examples)), len(examples))
         size = self.settings.batch_size
         pools = (order[i : i + size * _BATCHES_A_POOL] for i in range(0, len(order), size * _BATCHES_A_POOL))
-        batches = [
-            [examples[i] for i in batch] for pool in pools for batch in length_batches(passages, pool, size)
-        ]
+        ranked = ([examples[i] for part in length_batches(passages, pool) for i in part] for pool in pools)
+        batches = [pool[i : i + size] for pool in ranked for i in range(0, len(pool), size)]
         rng.shuffle(batches)
         return batches
 
@@ -113,15 +120,10 @@ class Loop:
         warmup = self.settings.warmup
         for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
             group["lr"] = rate * (done / warmup if done < warmup else (1 - done) / (1 - warmup))
-        inputs = self.network.tensors(self.pipeline.featurise([example.passage for example in batch]))
-        tags = torch.as_tensor(tag_matrix(batch, self.pipeline.scheme), device=self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-            loss = self.network.loss(inputs, tags)
-        if not loss.isfinite():
-            raise GistnerError("Training diverged: the loss is not a number. Lower training.learning_rate.")
         self.optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        loss, mean_weight = self.accumulate(batch)
+        # Clipping every batch to one norm would undo the examples' weights.
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), mean_weight)
         self.optimiser.step()
         if self.averaged is not self.network:
             # The average starts as a copy, and slows down as the warm-up ends.
@@ -130,7 +132,30 @@ class Loop:
             for name, mean in self.averaged.state_dict().items():
                 if mean.is_floating_point():
                     mean.lerp_(weights[name], share)
-        return loss.item()
+        return loss
+
+    def accumulate(self, batch: Sequence[Example]) -> tuple[float, float]:
+        """Add up a batch's gradient, in parts that fit in memory. Returns its loss and its mean weight."""
+        passages = [example.passage for example in batch]
+        positions = sum(len(passage.offsets) for passage in passages)
+        total = mean_weight = 0.0
+        for weight in sorted({example.weight for example in batch}):
+            for part in length_batches(
+                passages, (i for i, e in enumerate(batch) if e.weight == weight), len(batch)
+            ):
+                inputs = self.network.tensors(self.pipeline.featurise([passages[i] for i in part]))
+                tags = tag_matrix([batch[i] for i in part], self.pipeline.scheme)
+                with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+                    loss = self.network.loss(inputs, torch.as_tensor(tags, device=self.device))
+                if not loss.isfinite():
+                    raise GistnerError(
+                        "Training diverged: the loss is not a number. Lower training.learning_rate."
+                    )
+                share = weight * int(inputs["lengths"].sum()) / positions
+                (share * loss).backward()
+                total += share * loss.item()
+                mean_weight += share
+        return total, mean_weight
 
     def _save(self) -> None:
         state = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}

@@ -10,6 +10,7 @@ class Settings(Options):
 
     seed: int = Field(13, ge=0)
     epochs: int = Field(10, ge=1)
+    patience: int | None = Field(None, ge=1)
     batch_size: int = Field(32, ge=1)
     learning_rate: float = Field(1e-3, gt=0)
     encoder_learning_rate: float | None = Field(None, gt=0)
@@ -25,6 +26,9 @@ class Settings(Options):
     optional_suffixes: str = ""
     body_clauses: bool = False
     title_repeats: int = Field(1, ge=1)
+    distant_supervision: bool = False
+    distant_weight: float = Field(1, gt=0)
+    distant_sentences: int | None = Field(None, ge=1)
 
     half_embeddings: bool = False
     keep_torch_weights: bool = True

@@ -25,6 +25,7 @@ from gistner import (
 )
 from gistner_plugins.training.augmentation import body_clauses
 from gistner_plugins.training.dev_set import DevSet, title_entities
+from gistner_plugins.training.distant import distant_sentences
 from gistner_plugins.training.examples import Example, count_transitions, title_chunks
 from gistner_plugins.training.loop import Loop
 from gistner_plugins.training.saving import save_model_folder
@@ -47,7 +48,7 @@ def train(
     recipe = recipe.model_copy(update={"training": settings.model_dump()})
     output = output.resolve()
     check_replaceable(output)
-    run = _run_digest(recipe, documents, dev_documents)
+    run = run_digest(recipe, documents, dev_documents)
     if _saved_run(output) == run:
         discard_workspace(output, run)  # left behind if the run was killed at its very end
         console.print(f"{output} is already trained with this recipe and data")
@@ -78,6 +79,12 @@ def train(
             pipeline.fit(documents)
         examples = [Example(pipeline.prepare(t), c) for t, c in zip(titles, chunks, strict=True)]
         examples += examples[: len(documents)] * (settings.title_repeats - 1)
+        if settings.distant_supervision:
+            examples += [
+                Example(pipeline.prepare(sentence), found, settings.distant_weight)
+                for sentence in distant_sentences(documents, settings.distant_sentences)
+                if (found := [c for c in title_chunks(sentence, lambda _: None) if c.label in scheme.labels])
+            ]
         dev = DevSet(dev_documents, pipeline)
         loop = Loop(pipeline, settings, checkpoint, console)
         loop.run(examples, dev)
@@ -95,7 +102,7 @@ def train(
     )
 
 
-def _run_digest(recipe: Recipe, *splits: Sequence[Document]) -> str:
+def run_digest(recipe: Recipe, *splits: Sequence[Document]) -> str:
     digest = hashlib.sha256(recipe.model_dump_json().encode())
     for documents in splits:
         digest.update(str(len(documents)).encode())
