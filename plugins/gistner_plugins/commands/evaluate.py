@@ -1,4 +1,5 @@
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -6,39 +7,60 @@ from typing import Annotated
 from typer import Argument, Option
 
 import gistner
-from gistner import InputError, Score, Scores
+from gistner import InputError, Score
 from gistner_plugins.commands import options
 from gistner_plugins.commands.problems import Problems
 from gistner_plugins.commands.tables import print_table
+from gistner_plugins.evaluation.analysis import Analysis, analyse
+from gistner_plugins.evaluation.mentions import known_names
 from gistner_plugins.formats.files import labelled, read_documents
-from gistner_plugins.training.dev_set import title_entities
+
+_GROUPS = {
+    "seen": "seen in training",
+    "unseen": "unseen in training",
+    "recurring": "recurring in the body",
+    "not_recurring": "not in the body",
+}
 
 
 def evaluate(
     files: Annotated[list[Path], Argument(help="Labelled documents.")],
     model: options.ModelName = None,
+    train_files: Annotated[
+        list[Path] | None,
+        Option("--train", help="The model's training data, to score unseen entities apart."),
+    ] = None,
     selector: options.SelectorName = None,
     decoder: options.DecoderName = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON in place of a table.")] = False,
+    as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     encoding: options.Encoding = "utf-8",
     runtime: options.RuntimeName = None,
     threads: options.Threads = None,
 ) -> None:
-    """Score a model on labelled titles: exact-match precision, recall and F1."""
+    """Score a model on labelled titles: precision, recall, F1 and the kinds of error."""
     documents = labelled(read_documents(files, format_name, encoding))
-    loaded = gistner.load(model, selector=selector, decoder=decoder, runtime=runtime, threads=threads)
     problems = Problems()
-    results = problems.watch(loaded.tag_many(documents))
-    scores = gistner.score_entities((title_entities(r.document), r.entities) for r in results if not r.error)
+    training = problems.sift(labelled(read_documents(train_files or (), format_name, encoding)))
+    problems.raise_if_any("nothing was scored")
+    loaded = gistner.load(model, selector=selector, decoder=decoder, runtime=runtime, threads=threads)
+    learnt_from_bodies = loaded.manifest.recipe.training.get("body_clauses", False)
+    known = known_names(training, learnt_from_bodies) if train_files else None
+    analysis = analyse((r for r in problems.watch(loaded.tag_many(documents)) if not r.error), known)
     if not problems.good:
         problems.raise_if_any("nothing was scored")
         raise InputError("no documents to score", ", ".join(map(str, files)))
     if as_json:
-        by_label = {label: _record(score) for label, score in scores.by_label.items()}
-        print(json.dumps({"documents": problems.good, "micro": _record(scores.micro), "by_label": by_label}))
+        record = {
+            "documents": problems.good,
+            "micro": _record(analysis.scores.micro),
+            "by_label": {label: _record(score) for label, score in analysis.scores.by_label.items()},
+            "by_group": {group: _record(score) for group, score in analysis.groups.items()},
+            "errors": analysis.errors,
+        }
+        print(json.dumps(record))
     else:
-        _print(scores)
+        _print(analysis)
     problems.raise_if_any(f"the scores cover only the other {problems.good:,}")
 
 
@@ -46,14 +68,32 @@ def _record(score: Score) -> dict[str, float]:
     return {"precision": score.precision, "recall": score.recall, "f1": score.f1, **asdict(score)}
 
 
-def _print(scores: Scores) -> None:
+def _print(analysis: Analysis) -> None:
+    _print_scores("label", [*analysis.scores.by_label.items(), ("all (micro)", analysis.scores.micro)])
+    print()
+    _print_scores("entities", [(_GROUPS[group], score) for group, score in analysis.groups.items()])
+    if "seen" not in analysis.groups:
+        print("Add --train FILE to score seen and unseen entities apart.")
+    print()
+    errors = analysis.errors
+    counts = {
+        "type": errors["type"],
+        "cross-boundary": errors["cross_boundary"],
+        "non-overlapping": errors["missed"] + errors["false_alarm"],
+        "  missed": errors["missed"],
+        "  false alarm": errors["false_alarm"],
+    }
+    print_table(("error", "count"), ((kind, str(count)) for kind, count in counts.items()))
+
+
+def _print_scores(heading: str, scores: Iterable[tuple[str, Score]]) -> None:
     rows = [
         (
-            label,
+            name,
             *(f"{100 * value:.2f}" for value in (s.precision, s.recall, s.f1)),
             str(s.gold),
             str(s.predicted),
         )
-        for label, s in [*scores.by_label.items(), ("all (micro)", scores.micro)]
+        for name, s in scores
     ]
-    print_table(("label", "precision", "recall", "F1", "gold", "predicted"), rows)
+    print_table((heading, "precision", "recall", "F1", "gold", "predicted"), rows)

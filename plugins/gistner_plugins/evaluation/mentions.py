@@ -1,0 +1,18 @@
+"""What makes an entity easier: having been in the training data, or recurring in its body."""
+
+from collections.abc import Iterable
+
+from gistner import Document, Entity, fold_case
+from gistner_plugins.language.matching import occurrences
+
+
+def name_of(entity: Entity) -> str:
+    return fold_case(entity.text.strip())
+
+
+def known_names(documents: Iterable[Document], with_bodies: bool = False) -> set[str]:
+    return {name_of(e) for d in documents for e in d.entities or () if with_bodies or e.field == "title"}
+
+
+def recurs(entity: Entity, document: Document) -> bool:
+    return next(occurrences(name_of(entity), fold_case(document.body)), None) is not None

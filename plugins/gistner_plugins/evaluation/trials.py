@@ -1,0 +1,69 @@
+"""A trial is one recipe trained with one seed and scored on the test data. A finished one is not repeated."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import gistner
+from gistner import Document, GistnerError, Recipe, read_manifest, score_entities
+from gistner_plugins.formats.files import replacing
+from gistner_plugins.training.dev_set import title_entities
+from gistner_plugins.training.trainer import run_digest, train
+
+_TIMED_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: Sequence[Document]
+    dev: Sequence[Document]
+    test: Sequence[Document]
+
+
+@dataclass(frozen=True)
+class Trial:
+    seed: int
+    dev_f1: float
+    counts: list[list[int]]
+    """For each test document: its correct, predicted and gold entities."""
+
+
+def run_trial(recipe: Recipe, seed: int, splits: Splits, folder: Path) -> Trial:
+    recipe = recipe.model_copy(update={"training": recipe.training | {"seed": seed}})
+    train(recipe, splits.train, splits.dev, folder)
+    manifest, saved = read_manifest(folder), folder.with_suffix(".json")
+    identity = {"files": manifest.files, "run": run_digest(manifest.recipe, splits.test)}
+    record = json.loads(saved.read_bytes()) if saved.exists() else {}
+    if record.get("identity") != identity:
+        record = {"identity": identity, "counts": _counts(gistner.load(folder), splits.test)}
+        with replacing(saved) as stream:
+            stream.write(json.dumps(record).encode())
+    return Trial(seed, max(manifest.training["dev_f1"]), record["counts"])
+
+
+def documents_a_second(folder: Path, documents: Sequence[Document], sample: int) -> float:
+    """From raw text to entities, on an even sample. A fast model goes over it until the clock can tell."""
+    model = gistner.load(folder)
+    chosen = (
+        [documents[i * len(documents) // sample] for i in range(sample)]
+        if sample < len(documents)
+        else documents
+    )
+    list(model.tag_many([max(chosen, key=lambda document: len(document.body))]))  # stages load on first use
+    began, done = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - began) < _TIMED_SECONDS:
+        done += sum(1 for _ in model.tag_many(chosen))
+    return done / seconds
+
+
+def _counts(model: gistner.Model, documents: Sequence[Document]) -> list[list[int]]:
+    counts = []
+    for result in model.tag_many(documents):
+        if result.error:
+            raise GistnerError(result.error)
+        counts.append(
+            list(astuple(score_entities([(title_entities(result.document), result.entities)]).micro))
+        )
+    return counts
