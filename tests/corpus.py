@@ -68,7 +68,7 @@ def save_checkpoint(family, folder):
     }
     shape["hidden_dim" if family == "DistilBert" else "intermediate_size"] = 64
     if family == "Longformer":
-        shape["attention_window"] = 64
+        shape["attention_window"] = 32
     config = getattr(transformers, f"{family}Config")(
         vocab_size=len(tokenizer), pad_token_id=tokenizer.pad_token_id, initializer_range=0.1, **shape
     )

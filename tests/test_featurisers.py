@@ -13,7 +13,7 @@ from gistner_plugins.encoders.transformer import TransformerEncoder, Transformer
 from support import passage, tensors
 
 
-@pytest.fixture(scope="module", params=["Bert", "DistilBert", "Roberta", "XLMRoberta"])
+@pytest.fixture(scope="module", params=["Bert", "DistilBert", "Roberta", "XLMRoberta", "Longformer"])
 def encoder(request, tmp_path_factory):
     checkpoint = corpus.save_checkpoint(request.param, tmp_path_factory.mktemp("checkpoint"))
     options = TransformerOptions(checkpoint=str(checkpoint), layers=1)

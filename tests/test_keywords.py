@@ -1,4 +1,5 @@
 import math
+import sys
 
 import networkx
 import numpy as np
@@ -8,7 +9,7 @@ from textrank4zh import util
 from textrank4zh.Segmentation import Segmentation
 
 import corpus
-from gistner import Document
+from gistner import Document, GistnerError, load, read_manifest
 from gistner_plugins.encoders.transformer import TransformerEncoder, TransformerOptions
 from gistner_plugins.keywords.options import KeywordOptions, TextRankOptions
 from gistner_plugins.keywords.textrank import TextRank
@@ -91,3 +92,11 @@ def test_without_vectors_the_keywords_start_from_the_encoders_embeddings(tmp_pat
     tables = (source - source.mean(0), tagger.module(32).keywords.weight[:, :32])
     cosines = [(unit := torch.nn.functional.normalize(table.detach())) @ unit.T for table in tables]
     np.testing.assert_allclose(*cosines, atol=1e-2)
+
+
+def test_a_yake_model_names_its_extra(tiny_folder, monkeypatch):
+    folder = tiny_folder("gist-noun-yake")
+    assert read_manifest(folder).extras == ["yake"]
+    monkeypatch.setitem(sys.modules, "yake", None)
+    with pytest.raises(GistnerError, match=r'pip install "\.\[yake\]"'):
+        load(folder)

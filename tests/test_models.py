@@ -3,11 +3,13 @@
 import random
 
 import pytest
+import torch
 
 import corpus
 import gistner
 from conftest import TINY_MODELS, TITLE_ONLY
 from gistner import Allowed, Document
+from gistner_plugins.network import Network
 from support import assert_same_entities, awkward_documents, spans
 
 
@@ -50,6 +52,16 @@ def test_the_export_agrees_with_torch(model, folder, registry):
     assert_same_entities(model.tag_many(documents), in_torch.tag_many(documents))
 
 
+def test_a_step_in_bf16_has_a_finite_gradient(model):
+    pipeline = model.pipeline
+    network = Network(pipeline.encoder, pipeline.tagger, pretrained=False).train()
+    inputs = network.tensors(pipeline.featurise([pipeline.prepare(d) for d in corpus.documents(4, seed=6)]))
+    with torch.autocast("cpu", torch.bfloat16):
+        loss = network.loss(inputs, torch.zeros(4, inputs["lengths"].max(), dtype=torch.int64))
+    loss.backward()
+    assert 0 < torch.nn.utils.clip_grad_norm_(network.encoder.parameters(), 1) < float("inf")
+
+
 def test_the_folder_holds_no_pickle(folder):
     assert {path.suffix for path in folder.rglob("*.*")} <= {
         ".json",
@@ -90,12 +102,13 @@ def test_invariant_3_the_batch_changes_nothing(model):
 
 
 def test_invariant_4_a_long_title_is_read_to_its_end(model):
-    filler = "明天天气转晴" * 200
-    first, second = (
-        model.tag(filler + ending, "云州 ; 林若川") for ending in ("林若川访问云州", "明天天气转晴。")
-    )
-    assert spans(first) != spans(second)
-    assert max(entity.end for entity in first.entities) > len(filler)
+    filler, body = "林若川访问云州" * 170, "云州 ; 林若川"
+    assert max(entity.end for entity in model.tag(filler, body).entities) > len(filler) - 100
+    passages = [model.pipeline.prepare(Document(filler + ending, body)) for ending in "云雨"]
+    outputs = model.run(gistner.MAIN_GRAPH, model.pipeline.featurise(passages))
+    one, other = next(array for array in outputs.values() if array.ndim == 3)
+    assert len(one) == len(filler) + 1
+    assert abs(one[-1] - other[-1]).max() > 1e-3
 
 
 def test_invariant_4_input_past_a_limit_is_refused(model):

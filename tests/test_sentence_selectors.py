@@ -119,6 +119,15 @@ def test_a_selector_swaps_into_a_gist_model_whose_checkpoint_is_gone(tiny_folder
     assert sorted(folder.rglob("*")) == before
 
 
+@pytest.mark.parametrize("name", ["wmd", "bertscore"])
+def test_a_swapped_selector_reads_with_the_models_trained_weights(tiny_folder, name):
+    for folder in map(tiny_folder, ("gist-first", "longformer")):
+        one, other = (gistner.load(folder, selector=name).pipeline.stages["selector"] for _ in range(2))
+        asked = ("云州下雨", ["白沙今天下雨", "记者专访顾青", "云州下雨"])
+        assert one.similarities(*asked) == other.similarities(*asked)  # new weights would be random
+        assert np.argmax(one.similarities(*asked)) == 2
+
+
 def test_swapping_from_the_command_line(tiny_folder):
     arguments = ("tag", "--title", "长宁的故事", "--body", LONG_BODY, "--model", tiny_folder("gist-first"))
     evidence = [
@@ -128,13 +137,16 @@ def test_swapping_from_the_command_line(tiny_folder):
     assert evidence == [[], ["据说长宁市区很大。"]]
 
 
-def test_trained_models_tag_without_the_training_libraries(tiny_folder):
+def test_trained_models_tag_without_the_training_libraries(tiny_folder, tmp_path):
+    for library in ("torch", "transformers", "jieba", "textrank4zh"):
+        (tmp_path / f"{library}.py").write_text("raise ModuleNotFoundError")
     names = ("softlexicon", "longformer", "direct-fusion", "gist-wmd", "gist-sbert", "gist-noun-textrank")
     script = (
-        "import sys; sys.modules.update(dict.fromkeys(['torch', 'transformers', 'jieba', 'textrank4zh']))\n"
-        "import gistner\n"
+        "import sys, gistner\n"
         "for model in map(gistner.load, sys.argv[1:]):\n"
         f"    print(len(model.tag('林若川访问云州', {LONG_BODY!r}).entities))"
     )
-    printed = subprocess.check_output([sys.executable, "-c", script, *map(tiny_folder, names)], text=True)
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script, *map(tiny_folder, names)], text=True, cwd=tmp_path
+    )
     assert printed.split() == ["2"] * len(names)

@@ -54,6 +54,9 @@ class Context:
 
 
 class Stage:
+    extras: ClassVar[tuple[str, ...]] = ()
+    """The extras that it needs in order to tag, for the manifest."""
+
     def __init__(self, options: Any, context: Context) -> None:
         self.options = options
         self.context = context

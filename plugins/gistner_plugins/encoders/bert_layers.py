@@ -11,7 +11,8 @@ from torch.utils.checkpoint import checkpoint
 
 from gistner_plugins.network import take_columns
 
-BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert", "longformer")
+BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
+BERT_SHAPED = (*BERT_FAMILY, "longformer")  # the same weights, and the same results on short text
 _RECOMPUTE_ABOVE = 8192  # sub-words; one long document's activations would otherwise fill the memory
 
 
@@ -21,6 +22,11 @@ def read_columns(model: Any, ids: Tensor, mask: Tensor, types: Tensor, columns: 
     if config.model_type not in BERT_FAMILY or getattr(config, "is_decoder", False):
         typed = {"token_type_ids": types} if getattr(config, "type_vocab_size", 0) > 1 else {}
         return take_columns(model(input_ids=ids, attention_mask=mask, **typed).last_hidden_state, columns)
+    return read_as_bert(model, ids, mask, types, columns)
+
+
+def read_as_bert(model: Any, ids: Tensor, mask: Tensor, types: Tensor, columns: Tensor) -> Tensor:
+    config = model.config
     hidden = embed(model, ids, types)
     bias = as_bias(mask[:, None, None] > 0)
     *lower, last = model.encoder.layer

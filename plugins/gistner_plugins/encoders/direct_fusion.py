@@ -10,6 +10,8 @@ from gistner_plugins.encoders.padding import padded
 from gistner_plugins.encoders.transformer import TransformerEncoder
 from gistner_plugins.language.words import word_key
 
+_MAX_SUBWORDS = 40_000  # the gist budget counts words, and one word of a hex dump can fill a row
+
 
 class DirectFusionEncoder(TransformerEncoder):
     def module(self, pretrained: bool) -> Any:
@@ -52,6 +54,7 @@ class DirectFusionEncoder(TransformerEncoder):
                 subwords = self.subwords(text)
                 body += subwords
                 owners += [pools.get(word_key(text.lstrip()), 0), *[0] * (len(subwords) - 1)]
+        del body[_MAX_SUBWORDS:]
         before, after = self.layout.before, self.layout.after
         count = -(-len(body) // (self.layout.max_length - len(before + after)))
         for row in range(count):

@@ -13,7 +13,7 @@ from transformers import LongformerConfig, LongformerModel
 
 from gistner import RecipeError
 from gistner_plugins.encoders.bert_layers import (
-    BERT_FAMILY,
+    BERT_SHAPED,
     as_bias,
     attend,
     embed,
@@ -36,10 +36,10 @@ _POSITIONS = "embeddings.position_embeddings.weight"
 
 def longformer_config(options: LongformerOptions) -> Any:
     config = cut_config(options)
-    if config.model_type not in BERT_FAMILY:
+    if config.model_type not in BERT_SHAPED:
         raise RecipeError(
             f"{options.checkpoint} is a {config.model_type} model. The longformer encoder takes one of: "
-            f"{', '.join(BERT_FAMILY)}."
+            f"{', '.join(BERT_SHAPED)}."
         )
     pad = config.pad_token_id or 0
     return LongformerConfig(

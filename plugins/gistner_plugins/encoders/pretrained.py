@@ -29,7 +29,8 @@ def open_text_model(checkpoint: str, context: Context) -> TextModel:
     module = encoder.module(pretrained=not trained.exists())
     if trained.exists():
         saved = load_file(trained)
-        module.load_state_dict({name: saved[f"encoder.{name}"] for name in module.state_dict()})
+        # Not strict: the tagger's weights are there too, and tied ones are saved once.
+        module.load_state_dict({name.removeprefix("encoder."): saved[name] for name in saved}, strict=False)
     return TextModel(module.model.eval(), encoder.open_tokenizer(), encoder.layout.unknown)
 
 

@@ -1,9 +1,6 @@
 """YAKE (Campos et al., 2020), on text that has been split into words for it."""
 
-from functools import cached_property
-from typing import Any
-
-from gistner import Document, KeywordExtractor, needs_extra
+from gistner import Context, Document, KeywordExtractor, needs_extra
 from gistner_plugins.keywords.options import KeywordOptions
 from gistner_plugins.language.sentences import sentence_spans
 from gistner_plugins.language.words import split_words
@@ -13,15 +10,15 @@ _LENGTHENER = "ǀ"  # a letter that has no case, and that Chinese text does not 
 
 
 class Yake(KeywordExtractor):
-    options: KeywordOptions
+    extras = ("yake",)
 
-    @cached_property
-    def _extractor(self) -> Any:
+    def __init__(self, options: KeywordOptions, context: Context) -> None:
+        super().__init__(options, context)
         with needs_extra("yake"):
             import yake
         chinese, english = (yake.KeywordExtractor(lan=code).stopword_set for code in ("zh", "en"))
         stop_words = english | set(map(_lengthened, chinese))
-        return yake.KeywordExtractor(n=1, top=self.options.count, dedup_lim=1.0, stopwords=stop_words)
+        self._extractor = yake.KeywordExtractor(n=1, top=options.count, dedup_lim=1.0, stopwords=stop_words)
 
     def extract(self, document: Document) -> list[str]:
         sentences = (split_words(document.body[start:end]) for start, end in sentence_spans(document.body))

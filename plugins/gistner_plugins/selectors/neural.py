@@ -56,7 +56,9 @@ class NeuralSelector(SimilaritySelector):
     def _tokenizer(self) -> Any:
         from tokenizers import Tokenizer
 
-        return Tokenizer.from_file(str(self.context.assets / "tokenizer.json"))
+        tokenizer = Tokenizer.from_file(str(self.context.assets / "tokenizer.json"))
+        tokenizer.encode_special_tokens = True  # so that [SEP] in a body stays text
+        return tokenizer
 
     @cached_property
     def _run(self) -> Callable[[Arrays], Arrays]:
@@ -70,7 +72,6 @@ class NeuralSelector(SimilaritySelector):
         return [scores[sentence] for sentence in sentences]
 
     def _read(self, texts: Sequence[str]) -> Iterator[tuple[str, Reading]]:
-        self._tokenizer.encode_special_tokens = True
         encoded = {text: self._tokenizer.encode(text[:_MAX_CHARACTERS]) for text in texts}
         waiting = sorted(encoded, key=lambda text: len(encoded[text]))
         while waiting:

@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from gistner import Arrays, Context
-from gistner_plugins.encoders.bert_layers import BERT_FAMILY, read_columns
+from gistner_plugins.encoders.bert_layers import BERT_SHAPED, read_as_bert, read_columns
 from gistner_plugins.encoders.pretrained import open_text_model
 from gistner_plugins.encoders.transformer_module import longest_row
 from gistner_plugins.network import Tensors
@@ -21,7 +21,10 @@ class SentenceReader(nn.Module):
         super().__init__()
         self.model, self.tokenizer, _ = open_text_model(options.checkpoint, context)
         self.tokenizer.enable_truncation(longest_row(self.model.config, _MAX_SUBWORDS))
-        if self.model.config.model_type in BERT_FAMILY:
+        self.tokenizer.encode_special_tokens = True
+        self._read = read_columns
+        if self.model.config.model_type in BERT_SHAPED:
+            self._read = read_as_bert
             self.model.encoder.layer = self.model.encoder.layer[: options.layers]
         self._threads = context.threads
         self.eval()
@@ -29,7 +32,7 @@ class SentenceReader(nn.Module):
     def forward(self, inputs: Tensors) -> Tensors:
         ids = inputs["ids"]
         columns = torch.arange(ids.shape[1]).expand_as(ids)
-        return {"states": read_columns(self.model, ids, inputs["mask"], torch.zeros_like(ids), columns)}
+        return {"states": self._read(self.model, ids, inputs["mask"], torch.zeros_like(ids), columns)}
 
     @torch.inference_mode()
     def run(self, inputs: Arrays) -> Arrays:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from gistner import Arrays, Evidence, Passage, Pipeline, position_offsets
 from gistner_plugins.network import Network, Tensors
 
-_FILLER = "a b c 大学 中国"
+_FILLER = "a b c"
 _Module = TypeVar("_Module", bound=nn.Module)
 
 
@@ -55,9 +55,7 @@ def _sample_inputs(network: Network, pipeline: Pipeline, samples: Sequence[Passa
     def generality(inputs: Arrays) -> tuple[int, int]:
         return -sum(a.shape.count(1) for a in inputs.values()), sum(a.size for a in inputs.values())
 
-    filler = Passage(
-        _FILLER, position_offsets(_FILLER), [Evidence(0, len(_FILLER), _FILLER)], _FILLER.split()
-    )
+    filler = Passage(_FILLER, position_offsets(_FILLER), [Evidence(0, len(_FILLER), _FILLER)])
     pipeline.predict([*samples[:16], filler, filler], recording)
     if unused := network.graphs().keys() - seen.keys():
         raise ValueError(f"tagging dev documents never ran the graph {min(unused)}")

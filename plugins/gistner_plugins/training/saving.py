@@ -47,12 +47,13 @@ def save_model_folder(
         cause = str(error.__cause__ or error).partition("\n")[0]
         console.print(f"warning: this model will need torch, because its ONNX export failed: {cause}")
     exported = (folder / GRAPHS).exists()
+    extras = {extra for stage in pipeline.stages.values() for extra in stage.extras}
     manifest = Manifest(
         recipe=pipeline.recipe,
         labels=list(pipeline.scheme.labels),
         transition_counts=pipeline.tagger.context.transition_counts.tolist(),
         plugins={stage: entry.package for stage, entry in pipeline.entries.items()},
-        extras=[] if exported else ["train"],
+        extras=sorted(extras if exported else extras | {"train"}),
         training=record,
     )
     (folder / MODEL_CARD).write_text(_card(manifest), encoding="utf-8")
