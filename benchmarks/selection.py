@@ -5,7 +5,7 @@ Usage: python benchmarks/selection.py MODEL DOCUMENTS
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import median
 
@@ -14,7 +14,8 @@ from gistner import Document
 from gistner_plugins.formats.files import read_documents
 
 LENGTHS = (1_400, 14_000)
-SECONDS = 3
+SECONDS = 2
+Work = Callable[[Document], Iterable[object]]
 
 
 def lengthened(documents: Sequence[Document], length: int) -> list[Document]:
@@ -28,12 +29,12 @@ def lengthened(documents: Sequence[Document], length: int) -> list[Document]:
     return made
 
 
-def median_milliseconds(work: Callable[[Document], object], documents: Sequence[Document]) -> float:
-    work(documents[-1])  # stages load on first use
+def median_milliseconds(work: Work, documents: Sequence[Document]) -> float:
+    list(work(documents[-1]))  # stages load on first use
     times: list[float] = []
     for document in documents[:-1]:
         began = time.perf_counter()
-        work(document)
+        list(work(document))
         times.append(time.perf_counter() - began)
         if len(times) >= 3 and sum(times) > SECONDS:
             break
@@ -44,13 +45,13 @@ def main(model: str, path: str) -> None:
     documents = [item for item in read_documents([Path(path)]) if isinstance(item, Document)]
     inputs = [lengthened(documents, length)[:200] for length in LENGTHS]
 
-    def report(name: str, work: Callable[[Document], object]) -> None:
+    def report(name: str, work: Work) -> None:
         short, long = (median_milliseconds(work, sample) for sample in inputs)
         print(f"{name:10} {short:9.2f} ms {long:9.2f} ms {long / short:5.1f}×", flush=True)
 
     for name in ("first", "windows", "body", "noun", "wmd", "bertscore", "sbert"):
         selector = gistner.load(model, selector=name).pipeline.stages["selector"]
-        report(name, lambda document, selector=selector: list(selector.select(document)))  # type: ignore[misc]
+        report(name, selector.select)
     pipeline = gistner.load(model).pipeline
     if pipeline.recipe.keywords:
         report(pipeline.recipe.keywords.name, pipeline.stages["keywords"].extract)

@@ -25,7 +25,7 @@ done
 
 gistner compare bilstm-crf softlexicon bert-crf bert-crf-ds longformer direct-fusion \
   gist-{sbert,bertscore,first,wmd,noun,noun-yake,noun-textrank} \
-  --baseline bert-crf --seeds 1 --seeds bert-crf:3 --timed 20 -o "$output" "${options[@]}" \
+  --baseline bert-crf --seeds 1 --seeds bert-crf,softlexicon:3 --timed 20 -o "$output" "${options[@]}" \
   --set bilstm-crf,softlexicon:training.patience=10 \
   --set bert-crf-ds:training.distant_sentences=1 --set gist-bertscore:selector.layers=1 \
   --set longformer,direct-fusion:gist_budget=512 --set direct-fusion:encoder.max_length=128 "$@"
