@@ -236,7 +236,7 @@ def test_a_signal_while_ray_starts_leaves_nothing(number):
 @pytest.mark.parametrize(("name", "selector"), [("gist-sbert", None), ("gist-noun-textrank", "wmd")])
 def test_stages_with_networks_and_assets_of_their_own_are_served(tiny_folder, name, selector):
     folder = tiny_folder(name)
-    documents = [d | {"body": d["body"].replace("的", "。") * 3} for d in DOCUMENTS[:40]]
+    documents = [d | {"body": d["body"].replace("的", "。") * 3} for d in DOCUMENTS[-40:]]
     swap = ("--selector", selector) if selector else ()
     with serving("--model", folder, *swap) as (_, address), Client(address) as client:
         assert_same_entities(
