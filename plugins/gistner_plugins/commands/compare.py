@@ -58,11 +58,11 @@ def compare(
         from gistner_plugins.evaluation.comparison import summarise
         from gistner_plugins.evaluation.trials import Splits, documents_a_second, run_trial
 
+    splits = Splits(train, dev, test)
     trials, failures = {}, {}
     for name, (recipe, numbers) in plans.items():
         print(f"{name}:", file=sys.stderr)
         try:
-            splits = Splits(train, dev, test)
             trials[name] = [
                 run_trial(recipe, seed, splits, output / name / f"seed-{seed}") for seed in numbers
             ]

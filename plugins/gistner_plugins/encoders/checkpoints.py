@@ -29,15 +29,12 @@ def load_tokenizer(checkpoint: str) -> Any:
     return _open(transformers.AutoTokenizer, checkpoint)
 
 
-def load_backend(checkpoint: str) -> tuple[Any, int]:
+def backend_of(tokenizer: Any) -> tuple[Any, int]:
     """The torch-free tokenizer, and the id that stands for unknown text."""
-    tokenizer = load_tokenizer(checkpoint)
-    backend = tokenizer.backend_tokenizer
+    backend, unknown = tokenizer.backend_tokenizer, tokenizer.unk_token_id
     backend.no_padding()
     backend.no_truncation()
-    return backend, (
-        tokenizer.pad_token_id or 0
-    ) if tokenizer.unk_token_id is None else tokenizer.unk_token_id
+    return backend, (tokenizer.pad_token_id or 0) if unknown is None else unknown
 
 
 def load_model(checkpoint: str, **settings: Any) -> Any:

@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
 from gistner import SAFETENSORS, Array, Context
-from gistner_plugins.encoders.checkpoints import load_backend, load_model
+from gistner_plugins.encoders.checkpoints import backend_of, load_model, load_tokenizer
 from gistner_plugins.encoders.transformer import MULTILINGUAL_CHECKPOINT, TransformerEncoder
 from gistner_plugins.language.word_lists import read_vectors
 from gistner_plugins.language.word_vectors import WordVectors
@@ -24,7 +24,7 @@ def open_text_model(checkpoint: str, context: Context) -> TextModel:
     encoder = context.encoder
     if checkpoint or not isinstance(encoder, TransformerEncoder):
         checkpoint = checkpoint or MULTILINGUAL_CHECKPOINT
-        return TextModel(load_model(checkpoint), *load_backend(checkpoint))
+        return TextModel(load_model(checkpoint), *backend_of(load_tokenizer(checkpoint)))
     trained = context.folder / SAFETENSORS
     module = encoder.module(pretrained=not trained.exists())
     if trained.exists():

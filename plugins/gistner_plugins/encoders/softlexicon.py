@@ -35,7 +35,7 @@ class SoftLexiconEncoder(BilstmEncoder):
         counts: Counter[str] = Counter()
         for text in (text for document in documents for text in (document.title, document.body)):
             reached = 0
-            for span, word in sorted(matcher.find_all(spelt(text)), key=lambda m: (m[0].start, -m[0].end)):
+            for span, word in matcher.find_in_order(spelt(text)):
                 counts[word] += span.end > reached  # a word inside a longer one is not counted
                 reached = max(reached, span.end)
         self.write_asset("lexicon", lexicon | counts)

@@ -10,7 +10,7 @@ from transformers import AutoModel
 
 from gistner import RecipeError
 from gistner_plugins.encoders.bert_layers import read_columns
-from gistner_plugins.encoders.checkpoints import load_backend, load_config, load_model, load_tokenizer
+from gistner_plugins.encoders.checkpoints import backend_of, load_config, load_model, load_tokenizer
 from gistner_plugins.encoders.transformer import PairLayout, TransformerOptions
 from gistner_plugins.network import Encoded, EncoderModule, Tensors
 
@@ -37,11 +37,11 @@ def longest_row(config: Any, wanted: int) -> int:
 
 def save_checkpoint_assets(checkpoint: str, config: Any, max_length: int, assets: Path) -> PairLayout:
     config.save_pretrained(assets)
-    backend, unknown = load_backend(checkpoint)
+    tokenizer = load_tokenizer(checkpoint)
+    backend, unknown = backend_of(tokenizer)
     backend.save(str(assets / "tokenizer.json"), pretty=False)
     pair = backend.encode("a", "b")
     title, gist = ([i for i, side in enumerate(pair.sequence_ids) if side == wanted] for wanted in (0, 1))
-    tokenizer = load_tokenizer(checkpoint)
     if config.model_type != "longformer":  # a converted one outgrows its tokenizer's limit
         max_length = min(max_length, tokenizer.model_max_length)
     return PairLayout(

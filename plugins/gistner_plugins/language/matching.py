@@ -45,10 +45,14 @@ class Matcher:
                 if word:
                     yield span, word
 
+    def find_in_order(self, text: str) -> list[tuple[Span, str]]:
+        """Every match from left to right, and the longer first of two that start together."""
+        return sorted(self.find_all(text), key=lambda match: (match[0].start, -match[0].end))
+
     def find_longest(self, text: str) -> Iterator[tuple[Span, str]]:
         """From left to right, the longest match that overlaps no earlier one."""
         done = 0
-        for span, word in sorted(self.find_all(text), key=lambda match: (match[0].start, -match[0].end)):
+        for span, word in self.find_in_order(text):
             if span.start >= done:
                 done = span.end
                 yield span, word
