@@ -3,9 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from gistner import RecipeError
+from gistner import RecipeError, sentence_spans
 from gistner_plugins.language.matching import Matcher
-from gistner_plugins.language.sentences import sentence_spans
 from gistner_plugins.language.word_lists import read_dictionary, read_vectors
 from gistner_plugins.language.word_vectors import WordVectors
 from gistner_plugins.language.words import content_words, split_words

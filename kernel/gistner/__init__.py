@@ -17,7 +17,7 @@ from gistner.folder import (
     write_manifest,
 )
 from gistner.hookspecs import hookimpl
-from gistner.intake import MAX_BODY_LENGTH, MAX_TITLE_LENGTH, as_document
+from gistner.intake import MAX_BODY_LENGTH, MAX_TITLE_LENGTH, as_document, missing_title
 from gistner.loading import load, usable_cores
 from gistner.model import Model
 from gistner.pipeline import Pipeline, length_batches
@@ -25,6 +25,7 @@ from gistner.plugins import KINDS, Registry, default_registry
 from gistner.recipe import Recipe, read_recipe
 from gistner.schemes import Chunk, Scheme
 from gistner.scoring import Score, Scores, score_entities
+from gistner.sentences import sentence_spans
 from gistner.stages import (
     MAIN_GRAPH,
     Arrays,
@@ -42,9 +43,12 @@ from gistner.stages import (
     Weights,
 )
 from gistner.tag_scores import Allowed, Array, Lattice, TagPath, TagScores
-from gistner.text import POSITION, WORD_CHARACTER, fold_case, position_offsets, position_texts
+from gistner.terms import Term, term_list
+from gistner.text import FUNCTION_WORDS, POSITION, WORD_CHARACTER, fold_case, position_offsets, position_texts
+from gistner.whole import Sentence, body_sentences, section_key
 
 __all__ = [
+    "FUNCTION_WORDS",
     "GRAPHS",
     "KINDS",
     "MAIN_GRAPH",
@@ -89,18 +93,22 @@ __all__ = [
     "Scores",
     "Section",
     "Selector",
+    "Sentence",
     "Span",
     "TagPath",
     "TagScores",
     "Tagger",
+    "Term",
     "Weights",
     "as_document",
+    "body_sentences",
     "check_replaceable",
     "default_registry",
     "fold_case",
     "hookimpl",
     "length_batches",
     "load",
+    "missing_title",
     "needs_extra",
     "position_offsets",
     "position_texts",
@@ -108,6 +116,9 @@ __all__ = [
     "read_manifest",
     "read_recipe",
     "score_entities",
+    "section_key",
+    "sentence_spans",
+    "term_list",
     "usable_cores",
     "validate_options",
     "write_manifest",

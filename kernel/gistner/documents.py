@@ -58,6 +58,8 @@ class Document:
     metadata: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     entities: Sequence[Entity] | None = None
     place: str = dataclasses.field(default="", compare=False)
+    untitled: bool = False
+    """It came with a body alone, so it can only be tagged whole."""
 
 
 @dataclass(frozen=True, slots=True)

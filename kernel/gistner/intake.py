@@ -19,6 +19,8 @@ def as_document(item: DocumentLike, place: str = "") -> Document:
     if isinstance(item, Document):
         record = {key: getattr(item, key) for key in _KEYS}
         place = item.place
+        if item.untitled and not item.title:
+            record = {**record, "title": None}
     elif isinstance(item, Mapping):
         record = item
     elif isinstance(item, str):
@@ -34,11 +36,18 @@ def as_document(item: DocumentLike, place: str = "") -> Document:
         raise InputError(str(error), place, document_id) from None
 
 
+def missing_title(document: Document) -> str:
+    """Why an untitled document cannot be used for its title."""
+    found = choices(["body", *map(str, document.metadata)])
+    return f'no title. Add a "title" field (fields found: {found}), or use the body too, with --whole'
+
+
 def _from_record(record: Mapping[str, Any], document_id: str, place: str) -> Document:
-    if record.get("title") is None:
+    untitled = record.get("title") is None
+    if untitled and record.get("body") is None:
         found = choices(str(key) for key, value in record.items() if value is not None)
         raise ValueError(f'no title. Add a "title" field (fields found: {found})')
-    title = _text("title", record["title"], MAX_TITLE_LENGTH)
+    title = "" if untitled else _text("title", record["title"], MAX_TITLE_LENGTH)
     body = "" if record.get("body") is None else _text("body", record["body"], MAX_BODY_LENGTH)
     sections = tuple(_section(item, body) for item in _objects(record, "sections"))
     entities = _entities(_objects(record, "entities"), title, body)
@@ -46,8 +55,8 @@ def _from_record(record: Mapping[str, Any], document_id: str, place: str) -> Doc
     if not isinstance(metadata, Mapping):
         metadata = {} if metadata is None else {"metadata": metadata}
     metadata = {**metadata, **{key: value for key, value in record.items() if key not in _KEYS}}
-    labelled = record.get("entities") is not None
-    return Document(title, body, document_id, sections, metadata, entities if labelled else None, place)
+    gold = None if record.get("entities") is None else entities
+    return Document(title, body, document_id, sections, metadata, gold, place, untitled)
 
 
 def _text(name: str, value: object, limit: int) -> str:
@@ -114,6 +123,8 @@ def _entity(item: Mapping[str, Any], title: str, body: str) -> Entity:
     field = item.get("field", "title")
     if field not in ("title", "body"):
         raise ValueError(f'an entity\'s "field" must be "title" or "body", not {field!r}')
+    if field == "title" and not title:
+        raise ValueError('no title for an entity to lie in. Add a "title", or give it "field": "body"')
     source = title if field == "title" else body
     start, end = _span(item, "entity", field, source)
     text = source[start:end]

@@ -1,6 +1,7 @@
 """Opens a model by name or folder."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ def load(
     *,
     selector: str | None = None,
     decoder: str | None = None,
+    overrides: Sequence[str] = (),
     runtime: str | None = None,
     threads: int | None = None,
     registry: Registry | None = None,
@@ -32,6 +34,8 @@ def load(
     folder = registry.get("model", DEFAULT_MODEL).path if model is None else _find(model, registry)
     manifest = read_manifest(folder)
     recipe = _recipe(manifest, folder, {"selector": selector, "decoder": decoder}, registry)
+    if overrides:
+        recipe = recipe.adjusted(overrides, registry)
     scheme = Scheme(recipe.scheme, manifest.labels)
     counts = np.array(manifest.transition_counts, dtype=object)
     if counts.shape != (len(scheme.tags) + 1,) * 2:

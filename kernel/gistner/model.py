@@ -2,19 +2,25 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from gistner.documents import Document, Entity, Result
 from gistner.errors import GistnerError, InputError, PluginError
 from gistner.folder import Manifest
-from gistner.intake import DocumentLike, as_document
+from gistner.intake import DocumentLike, as_document, missing_title
 from gistner.pipeline import Pipeline
 from gistner.stages import Passage, RunGraph
 from gistner.text import could_be_chinese
+from gistner.whole import Sentence, body_sentences, section_key
 
 _CHUNK_DOCUMENTS = 512
-_CHUNK_CHARACTERS = 2_000_000
+_CHUNK_CHARACTERS = 500_000
+
+Sections = Collection[str] | str
+_Parts = list[tuple[Sentence | None, Passage]]
+"""What is tagged of one document. The title has no Sentence."""
 
 
 @dataclass
@@ -38,43 +44,66 @@ class Model:
     def labels(self) -> Sequence[str]:
         return self.pipeline.scheme.labels
 
-    def tag(self, title: str, body: str | None = "") -> Result:
-        """Tag one title. Raises InputError or PluginError where `tag_many` would set `error`."""
-        (result,) = self.tag_many([{"title": title, "body": body}])
+    def tag(
+        self, title: str | None = None, body: str | None = "", *, whole: bool = False, sections: Sections = ()
+    ) -> Result:
+        """Tag one document. Raises InputError or PluginError where `tag_many` would set `error`."""
+        (result,) = self.tag_many([{"title": title, "body": body}], whole=whole, sections=sections)
         if result.error:
             raise (InputError if result.error_kind == "input" else PluginError)(result.error)
         return result
 
-    def tag_many(self, documents: Iterable[DocumentLike | InputError]) -> Iterator[Result]:
-        """Stream results in order. A reader's InputError becomes the result in its place."""
-        chunk: list[tuple[Document, Passage | GistnerError]] = []
+    def tag_many(
+        self, documents: Iterable[DocumentLike | InputError], *, whole: bool = False, sections: Sections = ()
+    ) -> Iterator[Result]:
+        """Stream results in order. A reader's InputError becomes the result in its place.
+
+        `whole` tags the body too. `sections` tags only the parts so named, of which "title" is one.
+        """
+        names = sections.split(",") if isinstance(sections, str) else sections
+        wanted = set(map(section_key, names)) - {""}
+        chunk: list[tuple[Document, _Parts | GistnerError]] = []
         characters = 0
         for item in documents:
-            chunk.append(self._prepare(item))
+            chunk.append(self._prepare(item, whole or bool(wanted), wanted))
             characters += len(chunk[-1][0].body)
             if len(chunk) == _CHUNK_DOCUMENTS or characters > _CHUNK_CHARACTERS:
                 yield from self._finish(chunk)
                 chunk, characters = [], 0
         yield from self._finish(chunk)
 
-    def _prepare(self, item: DocumentLike | InputError) -> tuple[Document, Passage | GistnerError]:
+    def n_best(self, title: str, body: str | None = "") -> list[tuple[float, list[Entity]]]:
+        """The decoder's readings of a title, best first, each with its score. The beams give several."""
+        document = as_document({"title": title, "body": body})
+        self._check(document, whole=False)
+        return self.pipeline.alternatives(self.pipeline.prepare(document), self.run)
+
+    def _prepare(
+        self, item: DocumentLike | InputError, whole: bool, sections: Collection[str]
+    ) -> tuple[Document, _Parts | GistnerError]:
         try:
             if isinstance(item, InputError):
                 raise item
             document = as_document(item)
         except InputError as error:
             return Document("", id=error.document_id), error
+        prepare = self.pipeline.prepare
         try:
-            self._check_language(document)
-            return document, self.pipeline.prepare(document)
+            self._check(document, whole)
+            parts: _Parts = [(None, prepare(document))] if not sections or "title" in sections else []
+            if whole:
+                parts += [(s, prepare(s.as_document())) for s in body_sentences(document, sections)]
+            return document, parts
         except GistnerError as error:
             return document, error
 
-    def _check_language(self, document: Document) -> None:
+    def _check(self, document: Document, whole: bool) -> None:
+        if document.untitled and not whole:
+            raise InputError(missing_title(document))
         title = document.title
         if (
             self.chinese_only
-            and not could_be_chinese(title)
+            and ((whole and not title) or not could_be_chinese(title))
             and not could_be_chinese(title + document.body[:500])
         ):
             raise InputError(
@@ -82,10 +111,11 @@ class Model:
                 f"Name a model for its language, or name {self.name} to tag it anyway"
             )
 
-    def _finish(self, chunk: Sequence[tuple[Document, Passage | GistnerError]]) -> Iterator[Result]:
-        predicted = iter(self._predict([item for _, item in chunk if isinstance(item, Passage)]))
-        for document, item in chunk:
-            outcome = next(predicted) if isinstance(item, Passage) else item
+    def _finish(self, chunk: Sequence[tuple[Document, _Parts | GistnerError]]) -> Iterator[Result]:
+        passages = [passage for _, parts in chunk if isinstance(parts, list) for _, passage in parts]
+        predicted = iter(self._predict(passages))
+        for document, parts in chunk:
+            outcome = _joined(parts, predicted) if isinstance(parts, list) else parts
             if isinstance(outcome, GistnerError):
                 message = f"{document.place}: {outcome}" if document.place else str(outcome)
                 bad_input = isinstance(outcome, InputError)
@@ -101,3 +131,12 @@ class Model:
                 return [error]
         half = len(passages) // 2  # bisect, so that only the documents at fault fail
         return [*self._predict(passages[:half]), *self._predict(passages[half:])]
+
+
+def _joined(parts: _Parts, predicted: Iterator[list[Entity] | GistnerError]) -> list[Entity] | GistnerError:
+    entities: list[Entity] = []
+    for (sentence, _), outcome in zip(parts, list(islice(predicted, len(parts))), strict=True):
+        if isinstance(outcome, GistnerError):
+            return outcome
+        entities += map(sentence.placed, outcome) if sentence else outcome
+    return entities

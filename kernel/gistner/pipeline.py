@@ -1,5 +1,6 @@
 """The way of a document: select, encode, tag, decode. Training and every interface share it."""
 
+import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from gistner.plugins import Registry
 from gistner.recipe import Recipe
 from gistner.schemes import Scheme
 from gistner.stages import Arrays, Context, Decoder, Encoder, Passage, RunGraph, Stage, Tagger
-from gistner.tag_scores import Allowed, Array, TagPath
+from gistner.tag_scores import Allowed, Array, TagPath, TagScores
 from gistner.text import fold_case, position_offsets
 
 BATCH_POSITIONS = 6000
@@ -73,34 +74,54 @@ class Pipeline:
     def predict(self, passages: Sequence[Passage], run: RunGraph) -> list[list[Entity]]:
         entities: list[list[Entity]] = [[] for _ in passages]
         for batch in length_batches(passages, range(len(passages))):
-            for index, found in zip(
-                batch, self._predict_batch([passages[i] for i in batch], run), strict=True
-            ):
-                entities[index] = found
+            scores = self.score([passages[index] for index in batch], run)
+            if scores.ruled_out is not None:
+                rows = np.flatnonzero(~scores.ruled_out)
+                if not len(rows):
+                    continue
+                batch, scores = [batch[row] for row in rows], scores.subset(rows)
+            allowed = Allowed.by_scheme(self.scheme, scores.lengths)
+            with self.entries["decoder"].blamed():
+                best = [paths[0] for paths in self.decoder.decode(scores, allowed)]
+            found = self._entities([passages[index] for index in batch], best, scores, allowed)
+            for index, of_passage in zip(batch, found, strict=True):
+                entities[index] = of_passage
         return entities
 
-    def _predict_batch(self, passages: Sequence[Passage], run: RunGraph) -> Iterator[list[Entity]]:
-        inputs = self.featurise(passages)
-        lengths = inputs["lengths"]
-        allowed = Allowed.by_scheme(self.scheme, lengths)
-        with self.entries["tagger"].blamed():
-            scores = self.tagger.score(run, inputs)
+    def alternatives(self, passage: Passage, run: RunGraph) -> list[tuple[float, list[Entity]]]:
+        """The score and the entities of each path that the decoder returns. The gate skips nothing."""
+        if not passage.offsets:
+            return [(0.0, [])]
+        scores = self.score([passage], run)
+        allowed = Allowed.by_scheme(self.scheme, scores.lengths)
         with self.entries["decoder"].blamed():
-            paths = self._checked_paths(self.decoder.decode(scores, allowed), lengths, allowed)
+            (paths,) = self.decoder.decode(scores, allowed)
+        return [(path.score, next(self._entities([passage], [path], scores, allowed))) for path in paths]
+
+    def score(self, passages: Sequence[Passage], run: RunGraph) -> TagScores:
+        inputs = self.featurise(passages)
         with self.entries["tagger"].blamed():
-            opening, continuing = scores.path_probabilities(paths, allowed)
+            return self.tagger.score(run, inputs)
+
+    def _entities(
+        self, passages: Sequence[Passage], chosen: Sequence[TagPath], scores: TagScores, allowed: Allowed
+    ) -> Iterator[list[Entity]]:
+        lengths = scores.lengths
+        with self.entries["decoder"].blamed():
+            paths = self._checked_paths([path.tags for path in chosen], lengths, allowed)
+        with self.entries["tagger"].blamed():
+            opening, continuing = (array.tolist() for array in scores.path_probabilities(paths, allowed))
         for row, passage in enumerate(passages):
             entities = []
             for first, stop, label in self.scheme.decode(paths[row, : lengths[row]].tolist()):
                 start, end = passage.offsets[first][0], passage.offsets[stop - 1][1]
                 text = passage.text[start:end]
-                score = float(opening[row, first] * continuing[row, first + 1 : stop].prod())
+                score = math.prod(continuing[row][first + 1 : stop], start=opening[row][first])
                 evidence = tuple(piece for piece in passage.gist if fold_case(text) in fold_case(piece.text))
                 entities.append(Entity(start, end, text, label, score=round(score, 6), evidence=evidence))
             yield entities
 
-    def _checked_paths(self, ranked: Sequence[Sequence[TagPath]], lengths: Array, allowed: Allowed) -> Array:
-        best = [paths[0].tags for paths in ranked]
+    def _checked_paths(self, best: Sequence[Sequence[int]], lengths: Array, allowed: Allowed) -> Array:
         if [len(tags) for tags in best] != lengths.tolist():
             raise ValueError("it must return a path for each sequence, with one tag a position")
         real = np.arange(lengths.max()) < lengths[:, None]

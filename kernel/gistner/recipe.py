@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import ConfigDict, Field
 
 from gistner.components import Registered, validate_options
-from gistner.errors import RecipeError
+from gistner.errors import RecipeError, choices
 from gistner.plugins import Registry, default_registry
 from gistner.schemes import SchemeName
 from gistner.stages import Options
@@ -52,18 +52,35 @@ class Recipe(Options):
 
     def resolved(self, registry: Registry) -> Self:
         """Checked, and with every default written out, so that a later default cannot change a model."""
-        entries, choices = {}, {}
+        entries, chosen = {}, {}
         for stage, entry, options in self.components(registry):
             entries[stage] = entry
-            choices[stage] = Choice(name=entry.component.name, **options.model_dump(mode="json"))
+            chosen[stage] = Choice(name=entry.component.name, **options.model_dump(mode="json"))
         decoder, tagger = entries["decoder"], entries["tagger"]
         with decoder.blamed():
             if decoder.load().needs_lattice and not tagger.load().gives_lattice:
                 raise RecipeError(
                     f"The {decoder} needs a lattice, which the {tagger} does not give. "
-                    "Choose a decoder that steps, such as 'greedy'."
+                    "Choose a decoder that steps, such as 'greedy' or 'restricted-beam'."
                 )
-        return self.model_copy(update=choices)
+        return self.model_copy(update=chosen)
+
+    def adjusted(self, overrides: Iterable[str], registry: Registry) -> "Recipe":
+        """A trained model's recipe, with overrides of what its weights do not depend on."""
+        free = [
+            f"{stage}.{name}"
+            for stage, entry, options in self.components(registry)
+            for name in (type(options).model_fields if stage == "decoder" else entry.load().adjustable)
+        ]
+        values = self.model_dump(mode="json")
+        for override in overrides:
+            if (key := override.partition("=")[0].strip()) not in free:
+                raise RecipeError(
+                    f"{key} cannot be set on a trained model. This one offers: {choices(free)}."
+                )
+            _apply(values, override)
+        recipe: Recipe = validate_options(Recipe, values)
+        return recipe.resolved(registry)
 
 
 def read_recipe(

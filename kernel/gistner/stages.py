@@ -56,6 +56,8 @@ class Context:
 class Stage:
     extras: ClassVar[tuple[str, ...]] = ()
     """The extras that it needs in order to tag, for the manifest."""
+    adjustable: ClassVar[tuple[str, ...]] = ()
+    """The options that may change after training. A decoder's all may."""
 
     def __init__(self, options: Any, context: Context) -> None:
         self.options = options
@@ -108,7 +110,7 @@ class Tagger(Stage, ABC):
 
 class Decoder(Stage, ABC):
     needs_lattice: ClassVar[bool] = False
-    returns_legal_paths: ClassVar[bool] = True
+    returns_legal_paths: bool = True
 
     @abstractmethod
     def decode(self, scores: TagScores, allowed: Allowed) -> Sequence[Sequence[TagPath]]:
@@ -140,5 +142,5 @@ class Format(ABC):
     def read(self, stream: IO[bytes], name: str, encoding: str) -> Iterator[Document | InputError]:
         """Stream the documents, with an error in the place of each bad one."""
 
-    @abstractmethod
-    def write(self, results: Iterable[Result], stream: IO[bytes], with_body: bool) -> None: ...
+    def write(self, results: Iterable[Result], stream: IO[bytes], with_body: bool) -> None:
+        raise InputError("The output's format can only be read. Use a name ending in .jsonl.")

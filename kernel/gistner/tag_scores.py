@@ -42,6 +42,8 @@ class TagScores(ABC):
     lengths: Array
     sentence_probability: Array | None = None
     """For taggers with a gate: the probability that each sequence holds any entity."""
+    ruled_out: Array | None = None
+    """True for the sequences that the gate rules out. They skip the decoder, and have no entities."""
 
     @abstractmethod
     def start(self) -> Any:
@@ -55,6 +57,10 @@ class TagScores(ABC):
     def reorder(self, state: Any, rows: Array) -> Any:
         """A state made of the given rows, which may repeat."""
 
+    def subset(self, rows: Array) -> "TagScores":
+        """The scores of these sequences alone."""
+        return _Subset(self, rows)
+
     def path_probabilities(self, paths: Array, allowed: Allowed) -> tuple[Array, Array]:
         """Each path tag's probability when it opens a span, and when it continues one."""
         state, columns = self.start(), []
@@ -63,6 +69,20 @@ class TagScores(ABC):
             columns.append(_share(np.exp(scores - scores.max(-1, keepdims=True))))
         probabilities = _pick(np.stack(columns, axis=1), paths)
         return probabilities, probabilities
+
+
+class _Subset(TagScores):
+    def __init__(self, scores: TagScores, rows: Array) -> None:
+        self._scores, self._rows, self.lengths = scores, rows, scores.lengths[rows]
+
+    def start(self) -> Any:
+        return self._scores.reorder(self._scores.start(), self._rows)
+
+    def step(self, state: Any, position: int, previous: Array | None) -> tuple[Array, Any]:
+        return self._scores.step(state, position, previous)
+
+    def reorder(self, state: Any, rows: Array) -> Any:
+        return self._scores.reorder(state, rows)
 
 
 @dataclass
@@ -85,6 +105,10 @@ class Lattice(TagScores):
 
     def reorder(self, state: Array, rows: Array) -> Array:
         return state[rows]
+
+    def subset(self, rows: Array) -> "Lattice":
+        lengths = self.lengths[rows]
+        return Lattice(self.emissions[rows, : lengths.max()], self.transitions, lengths)
 
     def path_probabilities(self, paths: Array, allowed: Allowed) -> tuple[Array, Array]:
         """Exact marginals over the allowed paths, by the forward-backward algorithm."""

@@ -11,6 +11,18 @@ _INVISIBLE = "\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufef
 WORD_CHARACTER = rf"[^\W_{_HAN}{_KANA}]"
 POSITION = rf"(?:(?:{WORD_CHARACTER}[{_MARKS}]*+)++|[^\s{_INVISIBLE}{_MARKS}][{_MARKS}]*+)"
 
+_ENGLISH = """
+    a about above across after again against all along also although am among an and another any are around
+    as at be because been before being below between both but by can could did do does down during each
+    either for from further had has have having he her here hers him his how however i if in into is it its
+    may me might more most much must my neither no nor not now of off on once only onto or other our out
+    over per s shall she should since so some such t than that the their them then there therefore these
+    they this those though through thus to too toward towards under until up upon us versus very via vs was
+    we were what when where whereas whether which while who whom whose why will with within without would
+    yet you your
+"""
+FUNCTION_WORDS = frozenset(_ENGLISH.split())
+
 _position = re.compile(POSITION)
 _spaced_position = re.compile(rf"\s?{POSITION}")
 _han = re.compile(f"[{_HAN}]")

@@ -3,12 +3,19 @@
 from pathlib import Path
 
 from gistner import Component, hookimpl
+from gistner_plugins.decoders.beam import Beam, BeamOptions, RestrictedBeam, RestrictedBeamOptions
 from gistner_plugins.encoders.bilstm import BilstmEncoder, BilstmOptions
 from gistner_plugins.encoders.conv import ConvEncoder, ConvOptions
 from gistner_plugins.encoders.direct_fusion import DirectFusionEncoder
 from gistner_plugins.encoders.longformer import LongformerEncoder, LongformerOptions
 from gistner_plugins.encoders.softlexicon import SoftLexiconEncoder, SoftLexiconOptions
 from gistner_plugins.encoders.transformer import TransformerEncoder, TransformerOptions
+from gistner_plugins.encoders.word_level import (
+    FeatureEncoder,
+    FeatureOptions,
+    WordLstmEncoder,
+    WordLstmOptions,
+)
 from gistner_plugins.keywords.options import KeywordOptions, TextRankOptions
 from gistner_plugins.selectors.in_order import BodySelector, FirstSelector, SentenceOptions
 from gistner_plugins.selectors.neural import BertScoreOptions, BertScoreSelector, SbertOptions, SbertSelector
@@ -18,6 +25,7 @@ from gistner_plugins.selectors.windows import WindowOptions, WindowSelector
 from gistner_plugins.selectors.wmd import WmdOptions, WmdSelector
 from gistner_plugins.taggers.keyword_crf import KeywordCrfOptions, KeywordCrfTagger
 from gistner_plugins.taggers.lattice import CrfTagger, SoftmaxTagger, TaggerOptions
+from gistner_plugins.taggers.seq2seq import Seq2SeqOptions, Seq2SeqTagger
 
 _HERE = Path(__file__).parent
 
@@ -27,6 +35,8 @@ def gistner_formats() -> list[Component]:
     return [
         Component("jsonl", "gistner_plugins.formats.jsonl:JsonLines", summary="One JSON object a line"),
         Component("pubtator", "gistner_plugins.formats.pubtator:PubTator", summary="Titles and abstracts"),
+        Component("brat", "gistner_plugins.formats.brat:Brat", summary="Pairs of .txt and .ann files"),
+        Component("patent", "gistner_plugins.formats.patent_xml:PatentXml", summary="USPTO, EPO and ST.36"),
     ]
 
 
@@ -63,6 +73,8 @@ def gistner_encoders() -> list[Component]:
         Component(
             "direct-fusion", DirectFusionEncoder, TransformerOptions, "Pools the title's tokens in the body"
         ),
+        Component("word-lstm", WordLstmEncoder, WordLstmOptions, "A BiLSTM over word vectors and spellings"),
+        Component("features", FeatureEncoder, FeatureOptions, "Linear in the features of nearby words"),
     ]
 
 
@@ -72,6 +84,7 @@ def gistner_taggers() -> list[Component]:
         Component("softmax", SoftmaxTagger, TaggerOptions, "Scores each position on its own"),
         Component("crf", CrfTagger, TaggerOptions, "A linear-chain conditional random field"),
         Component("keyword-crf", KeywordCrfTagger, KeywordCrfOptions, "A CRF after attention to keywords"),
+        Component("seq2seq", Seq2SeqTagger, Seq2SeqOptions, "A sentence classifier, then an LSTM decoder"),
     ]
 
 
@@ -82,6 +95,10 @@ def gistner_decoders() -> list[Component]:
             "greedy", "gistner_plugins.decoders.greedy:Greedy", summary="The best legal tag at each step"
         ),
         Component("viterbi", "gistner_plugins.decoders.viterbi:Viterbi", summary="The best legal path"),
+        Component("beam", Beam, BeamOptions, "Beam search, which may return illegal paths"),
+        Component(
+            "restricted-beam", RestrictedBeam, RestrictedBeamOptions, "Legal paths, and a transition prior"
+        ),
     ]
 
 

@@ -15,6 +15,9 @@ class Encoded(NamedTuple):
     states: Tensor
     """`[sequence, position, width]`. States past a sequence's length mean nothing."""
     final: Tensor | None = None
+    """`[sequence, width]`: a state for the whole sequence, such as an LSTM's last."""
+    cell: Tensor | None = None
+    """`[sequence, width]`: an LSTM's last cell state."""
 
 
 class EncoderModule(nn.Module):

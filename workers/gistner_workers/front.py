@@ -27,7 +27,7 @@ class Front(GistnerServicer):
 
     async def Tag(self, request: pb.TagRequest, context: Call) -> pb.TagResponse:
         await self._require_warm(context)
-        result = await _result(self._pool.submit(request.document), context)
+        result = await _result(self._pool.submit(request), context)
         if result.error:
             await context.abort(_STATUS_OF_ERROR[result.error_kind], result.error)
         return pb.TagResponse(result=result)
@@ -40,7 +40,9 @@ class Front(GistnerServicer):
                 f"The batch has {len(request.documents):,} documents; "
                 f"the limit is {LIMITS.batch_documents:,}. Split it, or use TagStream.",
             )
-        futures = [self._pool.submit(document) for document in request.documents]
+        futures = [
+            self._pool.submit(pb.TagRequest(document=d, scope=request.scope)) for d in request.documents
+        ]
         try:
             return pb.TagBatchResponse(results=[await _result(future, context) for future in futures])
         finally:
@@ -58,7 +60,7 @@ class Front(GistnerServicer):
             try:
                 async for request in requests:
                     await window.acquire()
-                    pending.put_nowait(self._pool.submit(request.document))
+                    pending.put_nowait(self._pool.submit(request))
             finally:
                 pending.put_nowait(None)
 

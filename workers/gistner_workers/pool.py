@@ -42,14 +42,14 @@ class Pool:
         ]
         self.model = pb.ModelInfo.FromString(infos[0])
 
-    def submit(self, document: pb.Document) -> asyncio.Future[bytes]:
+    def submit(self, request: pb.TagRequest) -> asyncio.Future[bytes]:
         """The future gives a serialised Result."""
-        return self._batcher.submit(document.SerializeToString())
+        return self._batcher.submit(request.SerializeToString())
 
 
-async def _tag(actor: Any, documents: list[bytes]) -> list[bytes]:
+async def _tag(actor: Any, requests: list[bytes]) -> list[bytes]:
     try:
-        results: list[bytes] = await actor.tag.remote(documents)
+        results: list[bytes] = await actor.tag.remote(requests)
     except RayError as error:
         raise WorkerLost(f"The worker failed ({type(error).__name__}). Try again.") from error
     return results

@@ -1,5 +1,6 @@
 """The Ray actor. It takes and returns serialised messages, so that the front only routes bytes."""
 
+from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -24,7 +25,17 @@ class Worker:
         )  # enough sentences for a selector to rank
         return model_info(self._model).SerializeToString()
 
-    def tag(self, documents: list[bytes]) -> list[bytes]:
-        requests = [pb.Document.FromString(document) for document in documents]
-        results = self._model.tag_many(map(to_document, requests))
-        return [from_result(*pair).SerializeToString() for pair in zip(results, requests, strict=True)]
+    def tag(self, messages: list[bytes]) -> list[bytes]:
+        requests = [pb.TagRequest.FromString(message) for message in messages]
+        scopes = [(request.scope.whole, tuple(request.scope.sections)) for request in requests]
+        documents = defaultdict(list)
+        for request, scope in zip(requests, scopes, strict=True):
+            documents[scope].append(to_document(request.document))
+        results = {
+            (whole, sections): self._model.tag_many(alike, whole=whole, sections=sections)
+            for (whole, sections), alike in documents.items()
+        }
+        return [
+            from_result(next(results[scope]), request.document).SerializeToString()
+            for request, scope in zip(requests, scopes, strict=True)
+        ]

@@ -5,7 +5,7 @@ from typing import Any, Self
 import grpc
 
 from gistner_client.errors import translated
-from gistner_client.messages import Batch, DocumentLike, from_message, to_message
+from gistner_client.messages import Batch, DocumentLike, Sections, from_message, to_message, to_scope
 from gistner_client.types import Result
 from gistner_client.v1 import gistner_pb2 as pb
 from gistner_client.v1.gistner_pb2_grpc import GistnerStub
@@ -21,8 +21,8 @@ def _channel_options(address: str) -> list[tuple[str, int]]:
     return [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", int(not is_local))]
 
 
-def _request(title: str, body: str | None) -> pb.TagRequest:
-    return pb.TagRequest(document=to_message({"title": title, "body": body}))
+def _request(title: str | None, body: str | None, scope: pb.Scope) -> pb.TagRequest:
+    return pb.TagRequest(document=to_message({"title": title, "body": body}, scope), scope=scope)
 
 
 class Client:
@@ -33,11 +33,16 @@ class Client:
         self._channel = grpc.insecure_channel(address, _channel_options(address))
         self._stub = GistnerStub(self._channel)
 
-    def tag(self, title: str, body: str | None = "") -> Result:
+    def tag(
+        self, title: str | None = None, body: str | None = "", *, whole: bool = False, sections: Sections = ()
+    ) -> Result:
+        request = _request(title, body, to_scope(whole, sections))
         with translated(self.address):
-            return from_message(self._stub.Tag(_request(title, body), timeout=self.timeout).result)
+            return from_message(self._stub.Tag(request, timeout=self.timeout).result)
 
-    def tag_many(self, documents: Iterable[DocumentLike]) -> Iterator[Result]:
+    def tag_many(
+        self, documents: Iterable[DocumentLike], *, whole: bool = False, sections: Sections = ()
+    ) -> Iterator[Result]:
         """Stream one result a document, in order. A bad document's result has `error` set."""
         calls: deque[tuple[Batch, Any]] = deque()
 
@@ -48,7 +53,7 @@ class Client:
                     response = call.result()
                 yield from batch.results(response)
 
-        for batch in _batches(documents):
+        for batch in _batches(documents, to_scope(whole, sections)):
             calls.append((batch, self._stub.TagBatch.future(batch.request, timeout=self.timeout)))
             yield from finish(keep=_CALLS_IN_FLIGHT - 1)
         yield from finish(keep=0)
@@ -76,12 +81,19 @@ class AsyncClient:
         self._channel = grpc.aio.insecure_channel(address, _channel_options(address))
         self._stub = GistnerStub(self._channel)
 
-    async def tag(self, title: str, body: str | None = "") -> Result:
+    async def tag(
+        self, title: str | None = None, body: str | None = "", *, whole: bool = False, sections: Sections = ()
+    ) -> Result:
+        request = _request(title, body, to_scope(whole, sections))
         with translated(self.address):
-            return from_message((await self._stub.Tag(_request(title, body), timeout=self.timeout)).result)
+            return from_message((await self._stub.Tag(request, timeout=self.timeout)).result)
 
     async def tag_many(
-        self, documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike]
+        self,
+        documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike],
+        *,
+        whole: bool = False,
+        sections: Sections = (),
     ) -> AsyncIterator[Result]:
         calls: deque[tuple[Batch, Any]] = deque()
 
@@ -93,7 +105,7 @@ class AsyncClient:
                     results += batch.results(await call)
             return results
 
-        async for batch in _async_batches(documents):
+        async for batch in _async_batches(documents, to_scope(whole, sections)):
             calls.append((batch, self._stub.TagBatch(batch.request, timeout=self.timeout)))
             for result in await finish(keep=_CALLS_IN_FLIGHT - 1):
                 yield result
@@ -115,29 +127,29 @@ class AsyncClient:
         await self.close()
 
 
-def _batches(documents: Iterable[DocumentLike]) -> Iterator[Batch]:
-    batch = Batch()
+def _batches(documents: Iterable[DocumentLike], scope: pb.Scope) -> Iterator[Batch]:
+    batch = Batch(scope)
     for document in documents:
         batch.add(document)
         if batch.full:
             yield batch
-            batch = Batch()
+            batch = Batch(scope)
     if batch.refusals:
         yield batch
 
 
 async def _async_batches(
-    documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike],
+    documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike], scope: pb.Scope
 ) -> AsyncIterator[Batch]:
     if not isinstance(documents, AsyncIterable):
-        for batch in _batches(documents):
+        for batch in _batches(documents, scope):
             yield batch
         return
-    batch = Batch()
+    batch = Batch(scope)
     async for document in documents:
         batch.add(document)
         if batch.full:
             yield batch
-            batch = Batch()
+            batch = Batch(scope)
     if batch.refusals:
         yield batch

@@ -1,7 +1,7 @@
 """Between the caller's values and the proto's messages."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from gistner_client.errors import InputError
@@ -9,6 +9,7 @@ from gistner_client.types import Document, Entity, Evidence, Result
 from gistner_client.v1 import gistner_pb2 as pb
 
 DocumentLike = Document | Mapping[str, Any] | tuple[str, str] | str
+Sections = Collection[str] | str
 MESSAGE_BYTES = 64 * 2**20
 
 _KEYS = ("id", "title", "body", "sections", "metadata")
@@ -16,8 +17,19 @@ _BATCH_DOCUMENTS = 256
 _BATCH_BYTES = 4 * 2**20
 
 
-def to_message(item: DocumentLike) -> pb.Document:
+def to_scope(whole: bool, sections: Sections) -> pb.Scope:
+    names = [
+        name for name in (sections.split(",") if isinstance(sections, str) else sections) if name.strip()
+    ]
+    return pb.Scope(whole=whole or bool(names), sections=names)
+
+
+def to_message(item: DocumentLike, scope: pb.Scope) -> pb.Document:
     record = _record(item)
+    if getattr(item, "untitled", False):  # as gistner's readers mark it
+        record = {**record, "title": None}
+    if scope.whole and record.get("title") is None and record.get("body") is not None:
+        record = {**record, "title": ""}
     if not isinstance(record.get("title"), str):
         raise InputError('no title. A document needs a string as its "title"')
     try:
@@ -64,14 +76,14 @@ def from_message(message: pb.Result) -> Result:
 class Batch:
     """One TagBatch call. A document that cannot be sent keeps its place, as an error."""
 
-    def __init__(self) -> None:
-        self.request = pb.TagBatchRequest()
+    def __init__(self, scope: pb.Scope) -> None:
+        self.request = pb.TagBatchRequest(scope=scope)
         self.refusals: list[Result | None] = []
         self._bytes = 0
 
     def add(self, item: DocumentLike) -> None:
         try:
-            message = to_message(item)
+            message = to_message(item, self.request.scope)
         except InputError as error:
             self.refusals.append(Result(_id(_record(item)), "", [], {}, "", str(error), "input"))
         else:

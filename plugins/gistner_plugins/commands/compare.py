@@ -10,10 +10,10 @@ from typer import Argument, Option
 
 from gistner import GistnerError, InputError, Recipe, RecipeError, needs_extra, read_recipe, validate_options
 from gistner_plugins.commands import options
-from gistner_plugins.commands.problems import Problems
+from gistner_plugins.commands.labelled_data import LabelledData
 from gistner_plugins.commands.tables import print_table
-from gistner_plugins.formats.files import labelled, read_documents, replacing
-from gistner_plugins.training.dev_set import title_entities
+from gistner_plugins.formats.files import replacing
+from gistner_plugins.training.dev_set import gold_entities
 from gistner_plugins.training.settings import Settings
 
 if TYPE_CHECKING:
@@ -38,27 +38,26 @@ def compare(
         list[str] | None, Option("--set", help="As in encoder.layers=4, or gist-*:encoder.layers=4 for some.")
     ] = None,
     timed: Annotated[int, Option(min=1, help="Test documents on which to measure speed.")] = 200,
+    whole: Annotated[bool, Option("--whole", help="Learn from bodies and score them, too.")] = False,
+    labels: options.Labels = "",
     format_name: options.FormatName = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Train recipes over seeds, and compare their accuracy and speed. The same command resumes it."""
-    plans = _plans(recipes, seeds or (), overrides or ())
+    # Every recipe sees the same labels, whatever its own default.
+    plans = _plans(recipes, seeds or (), [f"training.whole={json.dumps(whole)}", *(overrides or ())])
     baseline = _name(baseline or recipes[0])
     if baseline not in plans:
         raise RecipeError(f"The baseline '{baseline}' is not among the recipes: {', '.join(plans)}.")
-    problems = Problems()
-    train, dev, test = (
-        problems.sift(labelled(read_documents(paths, format_name, encoding)))
-        for paths in (train_files, dev_files, test_files)
-    )
-    problems.raise_if_any("training has not started")
-    if len(test) < 2 or not any(map(title_entities, test)):
-        raise InputError("The test data needs two documents or more, and an entity in a title.")
+    data = LabelledData(format_name, encoding, labels, whole)
+    train, dev, test = data.splits(train_files, dev_files, test_files)
+    if len(test) < 2 or not any(gold_entities(document, whole) for document in test):
+        raise InputError("The test data needs two documents or more, and an entity in a title (or --whole).")
     with needs_extra("train"):
         from gistner_plugins.evaluation.comparison import summarise
         from gistner_plugins.evaluation.trials import Splits, documents_a_second, run_trial
 
-    splits = Splits(train, dev, test)
+    splits = Splits(train, dev, test, whole)
     trials, failures = {}, {}
     for name, (recipe, numbers) in plans.items():
         print(f"{name}:", file=sys.stderr)
@@ -75,7 +74,7 @@ def compare(
         # Speeds are measured together, so that they compare even when the training was spread over days.
         rows = {}
         for name, done in trials.items():
-            speed = documents_a_second(output / name / f"seed-{done[0].seed}", test, timed)
+            speed = documents_a_second(output / name / f"seed-{done[0].seed}", test, timed, whole)
             rows[name] = summarise(name, done, trials.get(baseline), speed)
         _report({name: rows.get(name) or failures[name] for name in plans}, baseline, output)
     if failures:

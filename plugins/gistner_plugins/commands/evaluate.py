@@ -9,11 +9,11 @@ from typer import Argument, Option
 import gistner
 from gistner import InputError, Score
 from gistner_plugins.commands import options
+from gistner_plugins.commands.labelled_data import LabelledData
 from gistner_plugins.commands.problems import Problems
 from gistner_plugins.commands.tables import print_table
 from gistner_plugins.evaluation.analysis import Analysis, analyse
 from gistner_plugins.evaluation.mentions import known_names
-from gistner_plugins.formats.files import labelled, read_documents
 
 _GROUPS = {
     "seen": "seen in training",
@@ -32,6 +32,9 @@ def evaluate(
     ] = None,
     selector: options.SelectorName = None,
     decoder: options.DecoderName = None,
+    overrides: options.Adjustments = None,
+    whole: Annotated[bool, Option("--whole", help="Score the bodies too.")] = False,
+    labels: options.Labels = "",
     as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     encoding: options.Encoding = "utf-8",
@@ -39,14 +42,18 @@ def evaluate(
     threads: options.Threads = None,
 ) -> None:
     """Score a model on labelled titles: precision, recall, F1 and the kinds of error."""
-    documents = labelled(read_documents(files, format_name, encoding))
+    data = LabelledData(format_name, encoding, labels, whole)
+    documents = data.stream(files)
     problems = Problems()
-    training = problems.sift(labelled(read_documents(train_files or (), format_name, encoding)))
+    training = problems.sift(data.stream(train_files or ()))
     problems.raise_if_any("nothing was scored")
-    loaded = gistner.load(model, selector=selector, decoder=decoder, runtime=runtime, threads=threads)
-    learnt_from_bodies = loaded.manifest.recipe.training.get("body_clauses", False)
+    loaded = gistner.load(
+        model, selector=selector, decoder=decoder, overrides=overrides or (), runtime=runtime, threads=threads
+    )
+    learnt_from_bodies = any(map(loaded.manifest.recipe.training.get, ("body_clauses", "whole")))
     known = known_names(training, learnt_from_bodies) if train_files else None
-    analysis = analyse((r for r in problems.watch(loaded.tag_many(documents)) if not r.error), known)
+    results = problems.watch(loaded.tag_many(documents, whole=whole))
+    analysis = analyse((result for result in results if not result.error), known, whole)
     if not problems.good:
         problems.raise_if_any("nothing was scored")
         raise InputError("no documents to score", ", ".join(map(str, files)))

@@ -19,3 +19,9 @@ TrainFiles = Annotated[list[Path], Option("--train", help="Labelled documents. M
 DevFiles = Annotated[list[Path], Option("--dev", help="Labelled documents that choose the best epoch.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 Encoding = Annotated[str, Option("--encoding", help="The input's encoding.")]
+Labels = Annotated[
+    str, Option("--labels", help="Keep only these gold labels, and rename some, as in Place=LOC,PER.")
+]
+Adjustments = Annotated[
+    list[str] | None, Option("--set", help="Change a trained model's option, as in decoder.width=8.")
+]

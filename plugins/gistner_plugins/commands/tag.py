@@ -1,29 +1,39 @@
-import re
 import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 from typer import Argument, Option
 
 import gistner
-from gistner import Document, InputError, Result
+from gistner import Document, InputError, Result, section_key
 from gistner_plugins.commands import options
 from gistner_plugins.commands.problems import Problems
-from gistner_plugins.formats.files import STANDARD_STREAM, format_of, read_documents, replacing
-
-_COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
-_control = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+from gistner_plugins.formats.files import (
+    STANDARD_STREAM,
+    format_of,
+    input_files,
+    read_documents,
+    replacing,
+    warn,
+)
+from gistner_plugins.formats.jsonl import JsonLines, write_terms
 
 
 def tag(
-    files: Annotated[list[Path] | None, Argument(help="Documents; standard input if none, or for -.")] = None,
+    files: Annotated[
+        list[Path] | None, Argument(help="Files or folders; standard input if none, or for -.")
+    ] = None,
     title: Annotated[str | None, Option(help="Tag this one title.")] = None,
     body: Annotated[str | None, Option(help="The body that goes with --title.")] = None,
     model: options.ModelName = None,
     selector: options.SelectorName = None,
     decoder: options.DecoderName = None,
+    overrides: options.Adjustments = None,
+    whole: Annotated[bool, Option("--whole", help="Tag every sentence of the body too.")] = False,
+    sections: Annotated[str, Option(help="Tag only these parts, as in title,abstract,claims.")] = "",
+    terms: Annotated[bool, Option("--terms", help="List each document's terms once, with counts.")] = False,
     output: Annotated[Path | None, Option("--output", "-o", help="Write the results to this file.")] = None,
     with_body: Annotated[
         bool, Option("--with-body", help="Keep the bodies, to train on the output.")
@@ -33,51 +43,58 @@ def tag(
     runtime: options.RuntimeName = None,
     threads: options.Threads = None,
 ) -> None:
-    """Find the entities in titles."""
+    """Find the entities in titles, or in whole documents."""
     documents: Iterable[Document | InputError]
-    if title is not None and not files:
-        documents = [Document(title, body or "")]
+    if not files and (title is not None or (body is not None and whole)):
+        documents = [Document(title or "", body or "")]
     elif title is not None or body is not None or (not files and sys.stdin.isatty()):
         raise InputError("Give files, or pipe documents in, or give --title (with or without --body).")
     else:
-        documents = read_documents(files or [STANDARD_STREAM], format_name, encoding)
+        files = input_files(files or [STANDARD_STREAM], format_name)
+        documents = read_documents(files, format_name, encoding)
     if output and output.is_file() and any(path.is_file() and output.samefile(path) for path in files or ()):
         raise InputError(
             "this is also an input, which the results would replace. Name another file", str(output)
         )
     writer = format_of(output or STANDARD_STREAM).load()()
+    if terms and (with_body or not isinstance(writer, JsonLines)):
+        raise InputError("--terms writes JSON Lines without bodies. Use a name ending in .jsonl.")
+
+    def write(results: Iterable[Result], stream: IO[bytes]) -> None:
+        if terms:
+            write_terms(results, stream)
+        else:
+            writer.write(results, stream, with_body)
 
     problems = Problems()
-    loaded = gistner.load(model, selector=selector, decoder=decoder, runtime=runtime, threads=threads)
-    results = problems.watch(loaded.tag_many(documents))
+    loaded = gistner.load(
+        model, selector=selector, decoder=decoder, overrides=overrides or (), runtime=runtime, threads=threads
+    )
+    results = problems.watch(
+        _watch_sections(loaded.tag_many(documents, whole=whole, sections=sections), sections)
+    )
     if output and output != STANDARD_STREAM:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, to tidy up
         with replacing(output) as stream:
-            writer.write(results, stream, with_body)
+            write(results, stream)
             if not problems.good:
                 problems.raise_if_any(f"nothing was written to {output}")
     elif sys.stdout.isatty() and not output:
-        _highlight(results, loaded.labels)
+        from gistner_plugins.commands.highlighting import highlight
+
+        highlight(results, loaded.labels, terms)
     else:
-        writer.write(results, sys.stdout.buffer, with_body)
+        write(results, sys.stdout.buffer)
         sys.stdout.flush()
     problems.raise_if_any(f"{problems.good:,} tagged")
 
 
-def _highlight(results: Iterable[Result], labels: Iterable[str]) -> None:
-    from rich.console import Console
-    from rich.text import Text
-
-    console = Console(soft_wrap=True)
-    colours = {label: _COLOURS[index % len(_COLOURS)] for index, label in enumerate(labels)}
+def _watch_sections(results: Iterable[Result], names: str) -> Iterator[Result]:
+    """A section that no document has is most often misspelt."""
+    seen = {"title"}
     for result in results:
-        if result.error:
-            continue
-        title = _control.sub(" ", result.title)  # an escape sequence in a title must not reach the terminal
-        line, done = Text(), 0
-        for entity in result.entities:
-            line.append(title[done : entity.start])
-            line.append(f"[{title[entity.start : entity.end]} ", f"bold {colours[entity.label]}")
-            line.append(f"{entity.label}]", colours[entity.label])
-            done = entity.end
-        console.print(line.append(title[done:]))
+        seen.update(section.name for section in result.document.sections)
+        yield result
+    known = {"", *map(section_key, seen)}
+    if absent := [name.strip() for name in names.split(",") if section_key(name) not in known]:
+        warn(f"no document has the section {', '.join(absent)}. They have: {', '.join(sorted(seen))}")

@@ -1,6 +1,7 @@
 import numpy as np
 
 from gistner import Allowed, Array, Decoder, TagPath, TagScores
+from gistner_plugins.decoders.masks import viable_tags
 
 
 class Greedy(Decoder):
@@ -8,12 +9,7 @@ class Greedy(Decoder):
 
     def decode(self, scores: TagScores, allowed: Allowed) -> list[list[TagPath]]:
         lengths = scores.lengths
-        viable = allowed.tags.copy()
-        for position in range(viable.shape[1] - 1, 0, -1):
-            viable[:, position - 1] &= (viable[:, position] @ allowed.transitions.T) | (position >= lengths)[
-                :, None
-            ]
-
+        viable = viable_tags(allowed, lengths)
         paths: Array = np.zeros(viable.shape[:2], dtype=np.int64)
         totals = np.zeros(len(lengths))
         state, previous = scores.start(), None

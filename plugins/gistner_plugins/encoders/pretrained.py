@@ -34,12 +34,12 @@ def open_text_model(checkpoint: str, context: Context) -> TextModel:
     return TextModel(module.model.eval(), encoder.open_tokenizer(), encoder.layout.unknown)
 
 
-def word_vectors(source: str, width: int, context: Context) -> WordVectors:
-    """From a word2vec file or, with none named, from the encoder's embeddings. At most `width` wide."""
+def word_vectors(source: str, width: int, context: Context, checkpoint: str = "") -> WordVectors:
+    """From a word2vec file or, with none named, from a transformer's embeddings. At most `width` wide."""
     if source:
         words, table = read_vectors(source)
         return WordVectors(narrowed(table, width), words)
-    model, tokenizer, unknown = open_text_model("", context)
+    model, tokenizer, unknown = open_text_model(checkpoint, context)
     table = principal_components(model.get_input_embeddings().weight.detach(), width).numpy()
     return WordVectors(table, tokenizer=tokenizer, unknown=unknown)
 

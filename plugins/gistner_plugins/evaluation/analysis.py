@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from gistner import Document, Entity, Result, Score, Scores, score_entities
+from gistner import Entity, Result, Score, Scores, fold_case, score_entities
 from gistner_plugins.evaluation.mentions import name_of, recurs
-from gistner_plugins.training.dev_set import title_entities
+from gistner_plugins.training.dev_set import gold_entities
 
 ERROR_KINDS = ("type", "cross_boundary", "missed", "false_alarm")
 """The last two make up TSNER's non-overlapping errors."""
@@ -34,25 +34,29 @@ def error_kinds(gold: Sequence[Entity], predicted: Sequence[Entity]) -> Iterator
     yield from ("false_alarm" for start, end, _ in found if gold_offsets.isdisjoint(range(start, end)))
 
 
-def analyse(results: Iterable[Result], known: Collection[str] | None = None) -> Analysis:
+def analyse(results: Iterable[Result], known: Collection[str] | None = None, whole: bool = False) -> Analysis:
     """`known` holds the names seen in training. A prediction is grouped by its own text."""
     names = [*(() if known is None else ("seen", "unseen")), "recurring", "not_recurring"]
     tallies = {name: Counter[str]() for name in names}
     errors = Counter(dict.fromkeys(ERROR_KINDS, 0))
 
-    def groups_of(entity: Entity, document: Document) -> Iterator[str]:
+    def groups_of(entity: Entity, body: str) -> Iterator[str]:
         if known is not None:
             yield "seen" if name_of(entity) in known else "unseen"
-        yield "recurring" if recurs(entity, document) else "not_recurring"
+        yield "recurring" if recurs(entity, body) else "not_recurring"
 
-    def pairs() -> Iterator[tuple[list[Entity], list[Entity]]]:
+    def pairs() -> Iterator[tuple[Sequence[Entity], list[Entity]]]:
         for result in results:
-            gold = title_entities(result.document)
-            errors.update(error_kinds(gold, result.entities))
+            gold = gold_entities(result.document, whole)
+            for field in ("title", "body"):
+                errors.update(
+                    error_kinds(*([e for e in s if e.field == field] for s in (gold, result.entities)))
+                )
             wanted, found = ({_bare(entity) for entity in side} for side in (gold, result.entities))
+            body = fold_case(result.document.body)
             for entity in wanted | found:
                 is_gold, is_found = entity in wanted, entity in found
-                for name in groups_of(entity, result.document):
+                for name in groups_of(entity, body):
                     tallies[name].update(correct=is_gold and is_found, predicted=is_found, gold=is_gold)
             yield gold, result.entities
 

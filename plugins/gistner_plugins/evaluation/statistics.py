@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from gistner import Document, position_offsets
+from gistner import Document, fold_case, position_offsets
 from gistner_plugins.evaluation.mentions import name_of, recurs
 from gistner_plugins.language.words import word_key
 from gistner_plugins.training.dev_set import title_entities
@@ -34,6 +34,7 @@ class Statistics:
                     f"{located(entity, document.place)} has white space at its edge, so no model can match it"
                 )
         positions, is_labelled = len(position_offsets(document.title)), document.entities is not None
+        folded_body = fold_case(document.body)
         self.counts.update(
             documents=1,
             labelled=int(is_labelled),
@@ -42,7 +43,7 @@ class Statistics:
             positions=positions,
             labelled_positions=positions * is_labelled,
             entity_positions=sum(chunk.end - chunk.start for chunk in title_chunks(document, warn)),
-            recurring=sum(recurs(entity, document) for entity in entities),
+            recurring=sum(recurs(entity, folded_body) for entity in entities),
             body_entities=len(in_body),
         )
         self.labels.update(entity.label for entity in entities)

@@ -9,7 +9,7 @@ from pathlib import Path
 import gistner
 from gistner import Document, GistnerError, Recipe, read_manifest, score_entities
 from gistner_plugins.formats.files import replacing
-from gistner_plugins.training.dev_set import title_entities
+from gistner_plugins.training.dev_set import gold_entities
 from gistner_plugins.training.trainer import run_digest, train
 
 _TIMED_SECONDS = 2
@@ -20,6 +20,7 @@ class Splits:
     train: Sequence[Document]
     dev: Sequence[Document]
     test: Sequence[Document]
+    whole: bool = False
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,23 @@ def run_trial(recipe: Recipe, seed: int, splits: Splits, folder: Path) -> Trial:
     recipe = recipe.model_copy(update={"training": recipe.training | {"seed": seed}})
     train(recipe, splits.train, splits.dev, folder)
     manifest, saved = read_manifest(folder), folder.with_suffix(".json")
-    identity = {"files": manifest.files, "run": run_digest(manifest.recipe, splits.test)}
+    identity = {
+        "files": manifest.files,
+        "run": run_digest(manifest.recipe, splits.test),
+        "whole": splits.whole,
+    }
     record = json.loads(saved.read_bytes()) if saved.exists() else {}
     if record.get("identity") != identity:
-        record = {"identity": identity, "counts": _counts(gistner.load(folder), splits.test)}
+        record = {
+            "identity": identity,
+            "counts": count_entities(gistner.load(folder), splits.test, splits.whole),
+        }
         with replacing(saved) as stream:
             stream.write(json.dumps(record).encode())
     return Trial(seed, max(manifest.training["dev_f1"]), record["counts"])
 
 
-def documents_a_second(folder: Path, documents: Sequence[Document], sample: int) -> float:
+def documents_a_second(folder: Path, documents: Sequence[Document], sample: int, whole: bool) -> float:
     """From raw text to entities, on an even sample. A fast model goes over it until the clock can tell."""
     model = gistner.load(folder)
     chosen = (
@@ -51,19 +59,21 @@ def documents_a_second(folder: Path, documents: Sequence[Document], sample: int)
         if sample < len(documents)
         else documents
     )
-    list(model.tag_many([max(chosen, key=lambda document: len(document.body))]))  # stages load on first use
+    list(
+        model.tag_many([max(chosen, key=lambda document: len(document.body))], whole=whole)
+    )  # stages load on first use
     began, done = time.perf_counter(), 0
     while (seconds := time.perf_counter() - began) < _TIMED_SECONDS:
-        done += sum(1 for _ in model.tag_many(chosen))
+        done += sum(1 for _ in model.tag_many(chosen, whole=whole))
     return done / seconds
 
 
-def _counts(model: gistner.Model, documents: Sequence[Document]) -> list[list[int]]:
+def count_entities(model: gistner.Model, documents: Sequence[Document], whole: bool) -> list[list[int]]:
     counts = []
-    for result in model.tag_many(documents):
+    for result in model.tag_many(documents, whole=whole):
         if result.error:
             raise GistnerError(result.error)
         counts.append(
-            list(astuple(score_entities([(title_entities(result.document), result.entities)]).micro))
+            list(astuple(score_entities([(gold_entities(result.document, whole), result.entities)]).micro))
         )
     return counts

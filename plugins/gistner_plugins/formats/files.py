@@ -19,14 +19,8 @@ def format_of(path: Path, name: str | None = None) -> Registered:
     registry = default_registry()
     if name:
         return registry.get("format", name)
-    fitting: dict[int, Registered] = {}
-    for entry in registry.all("format"):
-        with suppress(PluginError), entry.blamed():  # a broken format stops only those who name it
-            fitting |= {
-                len(suffix): entry for suffix in entry.load().suffixes if path.name.lower().endswith(suffix)
-            }
-    if fitting:
-        return fitting[max(fitting)]
+    if fitting := _by_suffix(path, registry.all("format")):
+        return fitting
     if not path.suffix:
         return registry.get("format", "jsonl")
     raise InputError(
@@ -34,6 +28,40 @@ def format_of(path: Path, name: str | None = None) -> Registered:
         f"format with --format: {', '.join(registry.names('format'))}",
         str(path),
     )
+
+
+def _by_suffix(path: Path, formats: Iterable[Registered]) -> Registered | None:
+    fitting: dict[int, Registered] = {}
+    for entry in formats:
+        with suppress(PluginError), entry.blamed():  # a broken format stops only those who name it
+            fitting |= {
+                len(suffix): entry for suffix in entry.load().suffixes if path.name.lower().endswith(suffix)
+            }
+    return fitting[max(fitting)] if fitting else None
+
+
+def _files_in(folder: Path, format_name: str | None) -> list[Path]:
+    """Those of a known format, at any depth. Hidden files are left out."""
+    registry = default_registry()
+    formats = [registry.get("format", format_name)] if format_name else list(registry.all("format"))
+    visible = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+    files = [path for path in visible if _by_suffix(path, formats)]
+    if not files:
+        raise InputError(
+            "no file in this folder has the ending of a known format. Name its files", str(folder)
+        )
+    stems = {path.with_suffix("") for path in files}  # brat's text goes with its annotations
+    if others := [path for path in visible if path.with_suffix("") not in stems]:
+        warn(f"{folder}: left out {len(others):,} of its files, such as {others[0].name}, for their endings")
+    return files
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
 
 
 def read_documents(
@@ -44,12 +72,17 @@ def read_documents(
         "".encode(encoding)
     except LookupError:
         raise InputError(f"Unknown encoding '{encoding}'. Try utf-8, gb18030, big5 or utf-16.") from None
+    files = input_files(paths, format_name)
+    return chain.from_iterable([_read(path, format_of(path, format_name), encoding) for path in files])
+
+
+def input_files(paths: Sequence[Path], format_name: str | None) -> list[Path]:
+    files = []
     for path in paths:
-        if path != STANDARD_STREAM and (path.is_dir() or not path.exists()):
-            raise InputError(
-                "this is a folder. Name its files" if path.is_dir() else "no such file", str(path)
-            )
-    return chain.from_iterable([_read(path, format_of(path, format_name), encoding) for path in paths])
+        if path != STANDARD_STREAM and not path.exists():
+            raise InputError("no such file", str(path))
+        files += _files_in(path, format_name) if path != STANDARD_STREAM and path.is_dir() else [path]
+    return files
 
 
 def _read(path: Path, entry: Registered, encoding: str) -> Iterator[Document | InputError]:

@@ -1,11 +1,11 @@
 """JSON Lines. What it writes, it also reads as labelled data."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from typing import IO, Any
 
-from gistner import Document, Entity, Format, InputError, Result, as_document
+from gistner import Document, Entity, Format, InputError, Result, Term, as_document, term_list
 from gistner_plugins.formats.lines import check_decoded, numbered_lines
 
 # The names that a field may have, in any case. The first one present wins.
@@ -33,21 +33,25 @@ class JsonLines(Format):
                     yield error
 
     def write(self, results: Iterable[Result], stream: IO[bytes], with_body: bool) -> None:
-        for result in results:
-            record: dict[str, Any] = {"id": result.id}
-            if result.error:
-                record["error"] = result.error
-            else:
-                record["title"] = result.title
-                if with_body:
-                    record["body"] = result.document.body
-                    if result.document.sections:
-                        record["sections"] = [asdict(section) for section in result.document.sections]
-                record["entities"] = [_entity_record(entity) for entity in result.entities]
-            if result.metadata:
-                record["metadata"] = result.metadata
-            # A lone surrogate in metadata goes out as the JSON escape that it came in as.
-            stream.write(f"{_encode(record)}\n".encode(errors="backslashreplace"))
+        def fields(result: Result) -> dict[str, Any]:
+            record: dict[str, Any] = {"body": result.document.body} if with_body else {}
+            if with_body and result.document.sections:
+                record["sections"] = [asdict(section) for section in result.document.sections]
+            return record | {"entities": [_entity_record(entity) for entity in result.entities]}
+
+        _write(results, stream, fields)
+
+
+def write_terms(results: Iterable[Result], stream: IO[bytes]) -> None:
+    _write(results, stream, lambda result: {"terms": [_fields(term) for term in term_list(result.entities)]})
+
+
+def _write(results: Iterable[Result], stream: IO[bytes], fields: Callable[[Result], dict[str, Any]]) -> None:
+    for result in results:
+        outcome = {"error": result.error} if result.error else {"title": result.title, **fields(result)}
+        record = {"id": result.id, **outcome, **({"metadata": result.metadata} if result.metadata else {})}
+        # A lone surrogate in metadata goes out as the JSON escape that it came in as.
+        stream.write(f"{_encode(record)}\n".encode(errors="backslashreplace"))
 
 
 def _record(line: str, place: str) -> dict[str, Any]:
@@ -69,7 +73,11 @@ def _record(line: str, place: str) -> dict[str, Any]:
     return record
 
 
+def _fields(item: Entity | Term) -> dict[str, Any]:
+    return {name: value for name in item.__slots__ if (value := getattr(item, name)) is not None}
+
+
 def _entity_record(entity: Entity) -> dict[str, Any]:
-    record = {name: value for name in entity.__slots__ if (value := getattr(entity, name)) is not None}
+    record = _fields(entity)
     record["evidence"] = [{"start": e.start, "end": e.end, "text": e.text} for e in entity.evidence]
     return record

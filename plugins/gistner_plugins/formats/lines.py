@@ -22,6 +22,16 @@ def numbered_lines(stream: IO[bytes], name: str, encoding: str) -> Iterator[tupl
         raise _not_decoded(name, encoding) from None
 
 
+def decoded(data: bytes, place: str, encoding: str) -> str:
+    """A whole file's text, with its line ends as they are."""
+    try:
+        text = data.decode(encoding)
+    except UnicodeError:
+        raise _not_decoded(place, encoding) from None
+    check_decoded(text, place, encoding)
+    return text.removeprefix("\ufeff")
+
+
 def check_decoded(line: str, place: str, encoding: str) -> None:
     if _undecodable(line):
         raise _not_decoded(place, encoding)

@@ -10,9 +10,8 @@ from functools import cached_property
 
 import networkx
 
-from gistner import Document, KeywordExtractor
+from gistner import Document, KeywordExtractor, sentence_spans
 from gistner_plugins.keywords.options import TextRankOptions
-from gistner_plugins.language.sentences import sentence_spans
 from gistner_plugins.language.words import FUNCTION_WORD, split_words
 
 

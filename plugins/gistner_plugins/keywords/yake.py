@@ -1,8 +1,7 @@
 """YAKE (Campos et al., 2020), on text that has been split into words for it."""
 
-from gistner import Context, Document, KeywordExtractor, needs_extra
+from gistner import Context, Document, KeywordExtractor, needs_extra, sentence_spans
 from gistner_plugins.keywords.options import KeywordOptions
-from gistner_plugins.language.sentences import sentence_spans
 from gistner_plugins.language.words import split_words
 
 # YAKE drops every word of under three characters, which most Chinese words are.

@@ -4,23 +4,12 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from gistner import WORD_CHARACTER
+from gistner import FUNCTION_WORDS, WORD_CHARACTER
 
 SPACED_WORD = "eng"
 """jieba's tag for a word in another script. No tagger reads those, so they all count as nouns."""
 FUNCTION_WORD = "function"
 
-_ENGLISH = """
-    a about above across after again against all along also although am among an and another any are around
-    as at be because been before being below between both but by can could did do does down during each
-    either for from further had has have having he her here hers him his how however i if in into is it its
-    may me might more most much must my neither no nor not now of off on once only onto or other our out
-    over per s shall she should since so some such t than that the their them then there therefore these
-    they this those though through thus to too toward towards under until up upon us versus very via vs was
-    we were what when where whereas whether which while who whom whose why will with within without would
-    yet you your
-"""
-FUNCTION_WORDS = frozenset(_ENGLISH.split())
 _CHINESE_FUNCTION_TAGS = ("c", "e", "p", "r", "u", "y")  # conjunctions, particles, pronouns and the like
 
 _runs = re.compile(rf"({WORD_CHARACTER}++)|((?:(?!{WORD_CHARACTER})[^\W_])++)").findall

@@ -5,8 +5,7 @@ from itertools import islice
 
 from pydantic import Field
 
-from gistner import Document, Options, Selector, Span
-from gistner_plugins.language.sentences import sentence_spans
+from gistner import Document, Options, Selector, Span, sentence_spans
 
 
 class SentenceOptions(Options):

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import Field
 
-from gistner import Document, Span
-from gistner_plugins.language.sentences import sentence_spans
+from gistner import Document, Span, sentence_spans
 from gistner_plugins.language.words import split_words, word_key
 from gistner_plugins.selectors.in_order import FirstSelector, SentenceOptions
 

@@ -3,8 +3,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gistner import Document, Selector, Span
-from gistner_plugins.language.sentences import sentence_spans
+from gistner import Document, Selector, Span, sentence_spans
 from gistner_plugins.selectors.in_order import SentenceOptions
 
 

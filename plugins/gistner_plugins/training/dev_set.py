@@ -7,16 +7,20 @@ def title_entities(document: Document) -> list[Entity]:
     return [entity for entity in document.entities or () if entity.field == "title"]
 
 
+def gold_entities(document: Document, whole: bool) -> Sequence[Entity]:
+    return (document.entities or ()) if whole else title_entities(document)
+
+
 class DevSet:
     """The dev documents, with their gists selected once."""
 
     def __init__(self, documents: Sequence[Document], pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self._gold = [title_entities(document) for document in documents]
+        self.gold = [title_entities(document) for document in documents]
         self.passages = [pipeline.prepare(document) for document in documents]
 
     def predict(self, run: RunGraph) -> list[list[Entity]]:
         return self._pipeline.predict(self.passages, run)
 
     def f1(self, predicted: Sequence[Sequence[Entity]]) -> float:
-        return score_entities(zip(self._gold, predicted, strict=True)).micro.f1
+        return score_entities(zip(self.gold, predicted, strict=True)).micro.f1

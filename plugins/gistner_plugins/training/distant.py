@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from gistner import MAX_TITLE_LENGTH, Document, Entity
+from gistner import MAX_TITLE_LENGTH, Document, Entity, sentence_spans
 from gistner_plugins.language.matching import Matcher
-from gistner_plugins.language.sentences import sentence_spans
 from gistner_plugins.training.dev_set import title_entities
 
 

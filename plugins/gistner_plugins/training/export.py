@@ -57,6 +57,8 @@ def _sample_inputs(network: Network, pipeline: Pipeline, samples: Sequence[Passa
 
     filler = Passage(_FILLER, position_offsets(_FILLER), [Evidence(0, len(_FILLER), _FILLER)])
     pipeline.predict([*samples[:16], filler, filler], recording)
+    scores = pipeline.score([filler, filler], recording)
+    scores.step(scores.start(), 0, None)  # a gate may have ruled out every sample
     if unused := network.graphs().keys() - seen.keys():
         raise ValueError(f"tagging dev documents never ran the graph {min(unused)}")
     return {graph: max(calls, key=generality) for graph, calls in seen.items()}

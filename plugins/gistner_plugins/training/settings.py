@@ -20,6 +20,7 @@ class Settings(Options):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     checkpoint_seconds: float = Field(120, ge=0)
 
+    whole: bool = False
     drop_body: float = Field(0, ge=0, le=1)
     swap_entities: float = Field(0, ge=0, le=1)
     invent_names: float = Field(0, ge=0, le=1)

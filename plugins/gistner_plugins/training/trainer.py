@@ -27,9 +27,11 @@ from gistner_plugins.training.augmentation import body_clauses
 from gistner_plugins.training.dev_set import DevSet, title_entities
 from gistner_plugins.training.distant import distant_sentences
 from gistner_plugins.training.examples import Example, count_transitions, title_chunks
+from gistner_plugins.training.gate import choose_threshold
 from gistner_plugins.training.loop import Loop
 from gistner_plugins.training.saving import save_model_folder
 from gistner_plugins.training.settings import Settings
+from gistner_plugins.training.whole import as_titles
 from gistner_plugins.training.workspace import CHECKPOINT, discard_workspace, open_workspace
 
 _WARNINGS_SHOWN = 20
@@ -54,6 +56,8 @@ def train(
         console.print(f"{output} is already trained with this recipe and data")
         return
 
+    sizes = {"train_documents": len(documents), "dev_documents": len(dev_documents)}
+    documents, dev_documents = (as_titles(split, settings.whole) for split in (documents, dev_documents))
     rng = random.Random(settings.seed)
     clauses = [clause for d in documents for clause in body_clauses(d, rng)] if settings.body_clauses else []
     titles = [*documents, *clauses]
@@ -65,7 +69,8 @@ def train(
         console.print(f"warning: and {len(warnings) - _WARNINGS_SHOWN} more like these")
     scheme = Scheme(recipe.scheme, sorted({chunk.label for found in chunks for chunk in found}))
     if not scheme.labels or not any(map(title_entities, dev_documents)):
-        raise InputError(f"The {'dev' if scheme.labels else 'training'} data has no entity in any title.")
+        where = "title or body." if settings.whole else "title. To learn from labelled bodies, add --whole."
+        raise InputError(f"The {'dev' if scheme.labels else 'training'} data has no entity in any {where}")
     sequences = (
         scheme.encode(c, len(position_offsets(t.title))) for t, c in zip(titles, chunks, strict=True)
     )
@@ -88,10 +93,10 @@ def train(
         dev = DevSet(dev_documents, pipeline)
         loop = Loop(pipeline, settings, checkpoint, console)
         loop.run(examples, dev)
+        choose_threshold(pipeline, loop.network.run, dev, console)
         record = {
             "run": run,
-            "train_documents": len(documents),
-            "dev_documents": len(dev_documents),
+            **sizes,
             "dev_f1": loop.history.dev_f1,
             "best_epoch": loop.history.best_epoch,
         }
@@ -108,7 +113,8 @@ def run_digest(recipe: Recipe, *splits: Sequence[Document]) -> str:
         digest.update(str(len(documents)).encode())
         for document in documents:
             labels = [(e.field, e.start, e.end, e.label) for e in document.entities or ()]
-            digest.update(ascii((document.title, document.body, labels)).encode())
+            edges = [(section.start, section.end) for section in document.sections]
+            digest.update(ascii((document.title, document.body, labels, edges)).encode())
     return digest.hexdigest()[:16]
 
 

@@ -81,11 +81,21 @@ class Result(_message.Message):
     error_kind: str
     def __init__(self, id: _Optional[str] = ..., title: _Optional[str] = ..., metadata_json: _Optional[str] = ..., entities: _Optional[_Iterable[_Union[Entity, _Mapping]]] = ..., fingerprint: _Optional[str] = ..., error: _Optional[str] = ..., error_kind: _Optional[str] = ...) -> None: ...
 
+class Scope(_message.Message):
+    __slots__ = ("whole", "sections")
+    WHOLE_FIELD_NUMBER: _ClassVar[int]
+    SECTIONS_FIELD_NUMBER: _ClassVar[int]
+    whole: bool
+    sections: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, whole: bool = ..., sections: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class TagRequest(_message.Message):
-    __slots__ = ("document",)
+    __slots__ = ("document", "scope")
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
     document: Document
-    def __init__(self, document: _Optional[_Union[Document, _Mapping]] = ...) -> None: ...
+    scope: Scope
+    def __init__(self, document: _Optional[_Union[Document, _Mapping]] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ...) -> None: ...
 
 class TagResponse(_message.Message):
     __slots__ = ("result",)
@@ -94,10 +104,12 @@ class TagResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[Result, _Mapping]] = ...) -> None: ...
 
 class TagBatchRequest(_message.Message):
-    __slots__ = ("documents",)
+    __slots__ = ("documents", "scope")
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
+    SCOPE_FIELD_NUMBER: _ClassVar[int]
     documents: _containers.RepeatedCompositeFieldContainer[Document]
-    def __init__(self, documents: _Optional[_Iterable[_Union[Document, _Mapping]]] = ...) -> None: ...
+    scope: Scope
+    def __init__(self, documents: _Optional[_Iterable[_Union[Document, _Mapping]]] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ...) -> None: ...
 
 class TagBatchResponse(_message.Message):
     __slots__ = ("results",)

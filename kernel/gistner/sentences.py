@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from gistner import Span
-from gistner_plugins.language.words import FUNCTION_WORDS
+from gistner.documents import Span
+from gistner.text import FUNCTION_WORDS
 
 _PAIRS = zip("“「『《（", "”」』》）", strict=True)
 _LONGEST_QUOTATION = 100  # a longer one is split like any text, and so is what follows a stray mark
@@ -13,7 +13,7 @@ _marks = re.compile(
     rf"(?P<quoted>{_QUOTED})|(?P<stop>[。！？!?.]++)[”’」』）\"')\]]*+|(?P<line>[\n\r\u2028\u2029]\s*+)"
 ).finditer
 _next_word = re.compile(r"(\s*+)(\w{1,20}|\S?)").match
-_list_number = re.compile(r"\s{0,4}\d{1,2}\.").fullmatch
+_list_number = re.compile(r"\s{0,4}\d{1,3}\.").fullmatch
 _last_word = re.compile(r"[A-Za-z.]*$").search
 
 # These lead into a name or a number, so they never end a sentence.
@@ -23,8 +23,8 @@ _LEADING = """
 """
 # These end one only before a word that commonly opens a sentence, and so do initials and U.S.
 _TRAILING = """
-    al apr aug ave bros co corp dec dept etc feb inc jan jr jul jun ltd mar no nos nov oct pp sep sept sp spp
-    sr univ
+    al app appl apr aug ave bros co corp dec dept etc feb inc jan jr jul jun ltd mar no nos nov oct pat pp pub
+    sep sept ser sp spp sr univ wt
 """
 _leading, _trailing = frozenset(_LEADING.split()), frozenset(_TRAILING.split())
 _initials = re.compile(r"(?:[A-Za-z]{1,2}\.)+[A-Za-z]|[A-Z]").fullmatch
@@ -64,7 +64,7 @@ def _is_abbreviated(before: str, following: str) -> bool:
     last = _last_word(before)
     assert last
     word = last[0].lower()
-    if word in _leading and not last[0].isupper():
+    if word in _leading and (not last[0].isupper() or word in ("fig", "figs")):
         return True
     opens = following.istitle() and following.lower() in FUNCTION_WORDS
     return (word in _trailing or bool(_initials(last[0]))) and not opens
