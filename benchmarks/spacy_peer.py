@@ -7,23 +7,13 @@ import argparse
 from pathlib import Path
 
 import spacy
+from corpora import labelled_documents
 from spacy.cli.init_config import init_config
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 from spacy.util import filter_spans
 
 from gistner import Document
-from gistner_plugins.formats.files import read_documents, warn
-from gistner_plugins.formats.labels import parse_labels, relabelled
-
-
-def labelled_documents(path: Path, labels: str) -> list[Document]:
-    documents = []
-    for item in relabelled(read_documents([path]), parse_labels(labels), warn):
-        if not isinstance(item, Document):
-            raise item
-        documents.append(item)
-    return documents
 
 
 def write_corpus(documents: list[Document], path: Path) -> None:

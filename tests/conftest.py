@@ -23,6 +23,18 @@ TINY_MODELS = {
         None,
         [*TINY_CONV, "keywords.name=characters", "tagger.name=stepping", "decoder.name=greedy", "scheme=BIO"],
     ),
+    "conv-seq2seq": (
+        "conv-windows",
+        None,
+        [
+            *TINY_CONV,
+            "tagger.name=seq2seq",
+            "decoder.name=restricted-beam",
+            "tagger.dropout=0.1",
+            "tagger.width=24",
+            "tagger.threshold=0",
+        ],
+    ),
     "bert-softmax": ("bert-windows-zh", "Bert", TINY_BERT),
     "roberta-crf": ("bert-windows-en", "Roberta", [*TINY_BERT, "tagger.name=crf", "encoder.layers=1"]),
 }
@@ -31,11 +43,11 @@ _LSTM = ["encoder.character_width=16", "encoder.hidden_width=16", "encoder.dropo
 _LSTM += ["training.epochs=5", "training.learning_rate=2e-2"]
 _BERT = ["training.epochs=12", "training.batch_size=16", "training.encoder_learning_rate=3e-3"]
 _BERT += ["training.learning_rate=5e-3"]
-TITLE_ONLY = ("bilstm-crf", "softlexicon", "bert-crf", "wwm-crf", "bert-crf-ds", "wwm-crf-ds")
+_TITLE_ONLY = ("bilstm-crf", "softlexicon", "bert-crf", "wwm-crf", "bert-crf-ds", "wwm-crf-ds")
 TSNER_MODELS = {
     "bilstm-crf": ("bilstm-crf", None, _LSTM),
     "softlexicon": ("softlexicon", None, [*_LSTM, "encoder.word_width=8"]),
-    **{name: (name, "Bert", [*_BERT, "encoder.layers=1", "training.epochs=6"]) for name in TITLE_ONLY[2:]},
+    **{name: (name, "Bert", [*_BERT, "encoder.layers=1", "training.epochs=6"]) for name in _TITLE_ONLY[2:]},
     "longformer": ("longformer", "Bert", [*_BERT, "encoder.window=8", "encoder.max_length=96"]),
     "direct-fusion": ("direct-fusion", "Bert", _BERT),
     "gist-sbert": ("gist-sbert", "Bert", [*_BERT, "selector.checkpoint={checkpoint}"]),
@@ -44,7 +56,17 @@ TSNER_MODELS = {
         for name in ("first", "wmd", "bertscore", "noun", "noun-textrank", "noun-yake")
     },
 }
-TINY_MODELS |= TSNER_MODELS
+
+_WORDS = ["encoder.word_width=16", "encoder.dropout=0.1", "tagger.dropout=0.1", "training.whole=false"]
+_WORDS += ["training.epochs=8", "training.learning_rate=2e-2", "encoder.word_dropout=0.02"]
+_WORD_LSTM = [*_WORDS, "encoder.hidden_width=16", "encoder.character_width=8"]
+SC_NER_MODELS = {
+    "sc-ner": ("sc-ner", "Bert", [*_WORD_LSTM, "tagger.width=24", "tagger.recall_loss=0"]),
+    **{name: (name, "Bert", _WORD_LSTM) for name in ("bilstm-cnn-crf", "bilstm-lstm-crf")},
+    **{name: (name, "Bert", _WORDS) for name in ("feature-crf", "feature-crf-hand")},
+}
+TITLE_ONLY = (*_TITLE_ONLY, *SC_NER_MODELS)
+TINY_MODELS |= TSNER_MODELS | SC_NER_MODELS
 
 
 @pytest.fixture(scope="session")

@@ -29,6 +29,8 @@ from support import awkward_text
         "Acme Inc. Chairman Tobin quit Acme Inc.| He said no.| We agreed.",
         'She said "Go."| "Why?" he asked.| “Stop. Now,” I said.| Really?| Yes!',
         "E. coli grew for 24 h.| Cells died in ALS vs. MS.| Both had MS.| Few lived.",
+        "FIG. 2 and FIGS. 3A-3C show U.S. Pat. No. 1,234 and Ser. No. 09/8.| Get the app.| Users like it.",
+        "112. The alloy of claim 1, with 5 wt. % tin.",
         "1. Rats slept.| 2. Mice woke.",
         "A line that was\nwrapped by hand.|\n\nnext paragraph|\nHeading",
     ],

@@ -1,6 +1,7 @@
 """One suite that every kind of model passes, with the invariants of docs/architecture.md."""
 
 import random
+from itertools import chain
 
 import pytest
 import torch
@@ -101,6 +102,21 @@ def test_invariant_3_the_batch_changes_nothing(model):
     assert_same_entities(model.tag_many(documents), alone)
 
 
+def test_a_whole_document_keeps_its_offsets_in_any_batch(model):
+    documents = [
+        *awkward_documents(12, seed=1),
+        {"body": "明天天气转晴。林若川访问云州\n\nTobin visits Norwick"},
+    ]
+    results = list(model.tag_many(documents, whole=True))
+    assert_same_entities(results, [next(model.tag_many([d], whole=True)) for d in documents])
+    for result in results:
+        for entity in result.entities:
+            assert entity.text == getattr(result.document, entity.field)[entity.start : entity.end]
+            assert all(
+                piece.text == result.document.body[piece.start : piece.end] for piece in entity.evidence
+            )
+
+
 def test_invariant_4_a_long_title_is_read_to_its_end(model):
     filler, body = "林若川访问云州" * 170, "云州 ; 林若川"
     assert max(entity.end for entity in model.tag(filler, body).entities) > len(filler) - 100
@@ -124,7 +140,7 @@ def test_invariant_5_paths_are_legal(model):
     passages = [pipeline.prepare(gistner.as_document(record)) for record in awkward_documents(100)]
     inputs = pipeline.featurise([passage for passage in passages if passage.offsets])
     allowed = Allowed.by_scheme(pipeline.scheme, inputs["lengths"])
-    for (path,) in pipeline.decoder.decode(pipeline.tagger.score(model.run, inputs), allowed):
+    for path in chain(*pipeline.decoder.decode(pipeline.tagger.score(model.run, inputs), allowed)):
         assert pipeline.scheme.encode(pipeline.scheme.decode(path.tags), len(path.tags)) == path.tags
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 import gistner
-from conftest import TSNER_MODELS
+from conftest import SC_NER_MODELS, TSNER_MODELS
 from gistner import RecipeError, read_recipe, validate_options
 from gistner_plugins.training.settings import Settings
 
@@ -9,7 +9,7 @@ from gistner_plugins.training.settings import Settings
 @pytest.mark.parametrize("name", gistner.default_registry().names("recipe"))
 def test_built_in_recipes_are_valid_and_only_our_own_train_for_a_missing_body(name):
     assert (validate_options(Settings, read_recipe(name).training).drop_body > 0) == (
-        name not in TSNER_MODELS
+        name not in [*TSNER_MODELS, *SC_NER_MODELS, "en-patent"]  # the last selects no gist
     )
 
 
@@ -48,7 +48,7 @@ def test_naming_another_component_drops_only_the_old_options():
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("tagger.name=crff", "Unknown tagger 'crff'. The valid ones are: crf, keyword-crf, softmax"),
+        ("tagger.name=crff", "Unknown tagger 'crff'. The valid ones are: crf, keyword-crf, seq2seq, softmax"),
         (
             "selector.contxt=3",
             "unknown option selector.contxt; the valid ones are: budget, context, occurrences",

@@ -242,3 +242,33 @@ def test_stages_with_networks_and_assets_of_their_own_are_served(tiny_folder, na
         assert_same_entities(
             client.tag_many(documents), gistner.load(folder, selector=selector).tag_many(documents)
         )
+
+
+def test_whole_documents_agree_with_python_whatever_other_callers_ask(address, zh_news):
+    body = "总理昨天抵达法国。\n代表团随后前往德国。"
+    parts = [
+        {"name": "abstract", "start": 0, "end": 9},
+        {"name": "claims", "start": 10, "end": 20, "number": 3},
+    ]
+    documents = [{"title": "总理访问印度", "body": body, "sections": parts}, *DOCUMENTS[:40]]
+    scopes = [{}, {"whole": True}, {"sections": "claims"}, {"sections": ["title", "abstract"]}]
+
+    def places(results):
+        return [
+            [(e.field, e.start, e.text, e.section, e.section_number) for e in r.entities] for r in results
+        ]
+
+    async def ask(client, scope):
+        return places([result async for result in client.tag_many(documents, **scope)])
+
+    async def ask_together():
+        async with AsyncClient(address) as client:
+            return await asyncio.gather(*(ask(client, scope) for scope in scopes))
+
+    answers = asyncio.run(ask_together())
+    assert answers == [places(zh_news.tag_many(documents, **scope)) for scope in scopes]
+    assert answers[2][0] == [("body", 17, "德国", "claims", 3)]
+    with Client(address) as client:
+        assert [entity.text for entity in client.tag(body=body, whole=True).entities] == ["法国", "德国"]
+        with pytest.raises(InputError, match="no title"):
+            client.tag(body=body)

@@ -23,10 +23,12 @@ _LEADING = """
 """
 # These end one only before a word that commonly opens a sentence, and so do initials and U.S.
 _TRAILING = """
-    al app appl apr aug ave bros co corp dec dept etc feb inc jan jr jul jun ltd mar no nos nov oct pat pp pub
-    sep sept ser sp spp sr univ wt
+    al apr aug ave bros co corp dec dept etc feb inc jan jr jul jun ltd mar no nos nov oct pp sep sept sp spp
+    sr univ
 """
 _leading, _trailing = frozenset(_LEADING.split()), frozenset(_TRAILING.split())
+# Patents' references, as in FIG. 2, U.S. Pat. No. 1 and 5 wt. %. Elsewhere these are words.
+_reference = re.compile(r"(?:figs?|pat|appl?|pub|ser|wt) (?:\d\w*|%|nos?|appl?|pub|publ\w+|ser)").fullmatch
 _initials = re.compile(r"(?:[A-Za-z]{1,2}\.)+[A-Za-z]|[A-Z]").fullmatch
 
 
@@ -64,7 +66,7 @@ def _is_abbreviated(before: str, following: str) -> bool:
     last = _last_word(before)
     assert last
     word = last[0].lower()
-    if word in _leading and (not last[0].isupper() or word in ("fig", "figs")):
+    if (word in _leading and not last[0].isupper()) or _reference(f"{word} {following.lower()}"):
         return True
     opens = following.istitle() and following.lower() in FUNCTION_WORDS
     return (word in _trailing or bool(_initials(last[0]))) and not opens
