@@ -108,9 +108,7 @@ def report(data: Path, output: Path) -> None:
         )
 
     print(f"{scores_by_label(test, tagged['`sc-ner`'][0])}\n{word_count(patents):,} words of patents\n")
-    print(
-        "| Recipe | Method | Material | Product | All | F1 against `sc-ner` | Words/s | (dev F1 by rate; F1 by seed)"
-    )
+    print("| Recipe | Method | Material | Product | All | F1 against `sc-ner` | Words/s |")
     for row, (name, overrides) in rows.items():
         scores = [scores_by_label(test, run) for run in tagged[row]]
         seconds = statistics.median(fresh_seconds(f, overrides, patents) for f in folders(output, name))

@@ -21,7 +21,8 @@ doc-number="0000001" kind="B1"><SDOBI>
 <claims lang="en"><claim num="0001"><claim-text>A steel pump.</claim-text></claim></claims>
 <ep-reference-list><p>Cited works</p></ep-reference-list></ep-patent-document>"""
 ST36 = """<patent-document lang="en"><bibliographic-data><publication-reference><document-id>
-<country>WO</country><doc-number>7</doc-number><kind>A1</kind></document-id></publication-reference>
+<country>WO</country><doc-number>7</doc-number><kind>A1</kind></document-id>
+</publication-reference>
 <invention-title lang="fr">VANNE</invention-title><invention-title lang="en"> VALVE
 </invention-title></bibliographic-data><abstract lang="fr"><p>Une vanne.</p></abstract>
 <abstract><p>A brass

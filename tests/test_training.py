@@ -12,7 +12,7 @@ from gistner import Chunk, Component, Document, Entity, Evidence, ModelError, Pa
 from gistner_plugins.taggers.lattice import SoftmaxTagger, TaggerOptions
 from gistner_plugins.taggers.lattice_modules import SoftmaxModule
 from gistner_plugins.training.augmentation import Augmenter, body_clauses
-from gistner_plugins.training.examples import Example, count_transitions, title_chunks
+from gistner_plugins.training.examples import Example, check_labels, count_transitions, title_chunks
 from gistner_plugins.training.settings import Settings
 from gistner_plugins.training.trainer import train
 from support import GISTNER, cli, records, started, write_records
@@ -136,7 +136,9 @@ def test_a_model_is_replaced_only_by_a_whole_one_and_other_files_never(tmp_path)
 def test_labels_that_tags_cannot_express_are_reported():
     entities = [Entity(0, 3, "Nor", "LOC"), Entity(8, 10, "云州", "LOC"), Entity(8, 12, "云州大学", "ORG")]
     warnings = []
-    chunks = title_chunks(Document("Norwick 云州大学", entities=entities, place="a:3"), warnings.append)
+    document = Document("Norwick 云州大学", entities=entities, place="a:3")
+    check_labels(document, warnings.append, with_body=False)
+    chunks = title_chunks(document)
     assert chunks == [Chunk(0, 1, "LOC"), Chunk(1, 5, "ORG")]
     assert warnings == [
         "a:3: 'Nor' at 0..3 of the title is part of a word, so training uses 'Norwick'",

@@ -9,7 +9,7 @@ from gistner import Document, fold_case, position_offsets
 from gistner_plugins.evaluation.mentions import name_of, recurs
 from gistner_plugins.language.words import word_key
 from gistner_plugins.training.dev_set import title_entities
-from gistner_plugins.training.examples import as_chunks, located, title_chunks
+from gistner_plugins.training.examples import check_labels, located, title_chunks
 
 
 class Statistics:
@@ -26,8 +26,7 @@ class Statistics:
     def add(self, document: Document, warn: Callable[[str], None]) -> None:
         entities = list(dict.fromkeys(title_entities(document)))
         in_body = [entity for entity in document.entities or () if entity.field == "body"]
-        if in_body:
-            as_chunks(document.body, in_body, document.place, warn)
+        check_labels(document, warn, with_body=True)
         for entity in document.entities or ():
             if entity.text != entity.text.strip():
                 warn(
@@ -42,7 +41,7 @@ class Statistics:
             body_characters=len(document.body),
             positions=positions,
             labelled_positions=positions * is_labelled,
-            entity_positions=sum(chunk.end - chunk.start for chunk in title_chunks(document, warn)),
+            entity_positions=sum(chunk.end - chunk.start for chunk in title_chunks(document)),
             recurring=sum(recurs(entity, folded_body) for entity in entities),
             body_entities=len(in_body),
         )

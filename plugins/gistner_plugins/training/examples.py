@@ -16,8 +16,15 @@ class Example(NamedTuple):
     weight: float = 1.0
 
 
-def title_chunks(document: Document, warn: Callable[[str], None]) -> list[Chunk]:
-    return as_chunks(document.title, title_entities(document), document.place, warn)
+def title_chunks(document: Document) -> list[Chunk]:
+    return as_chunks(document.title, title_entities(document), document.place, lambda _: None)
+
+
+def check_labels(document: Document, warn: Callable[[str], None], with_body: bool) -> None:
+    """Warn of each entity that tags cannot express."""
+    for field in ("title", "body")[: 1 + with_body]:
+        if entities := [entity for entity in document.entities or () if entity.field == field]:
+            as_chunks(getattr(document, field), entities, document.place, warn)
 
 
 def as_chunks(text: str, entities: Iterable[Entity], place: str, warn: Callable[[str], None]) -> list[Chunk]:

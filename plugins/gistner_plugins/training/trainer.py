@@ -26,7 +26,7 @@ from gistner import (
 from gistner_plugins.training.augmentation import body_clauses
 from gistner_plugins.training.dev_set import DevSet, title_entities
 from gistner_plugins.training.distant import distant_sentences
-from gistner_plugins.training.examples import Example, count_transitions, title_chunks
+from gistner_plugins.training.examples import Example, check_labels, count_transitions, title_chunks
 from gistner_plugins.training.gate import choose_threshold
 from gistner_plugins.training.loop import Loop
 from gistner_plugins.training.saving import save_model_folder
@@ -57,12 +57,14 @@ def train(
         return
 
     sizes = {"train_documents": len(documents), "dev_documents": len(dev_documents)}
+    warnings: list[str] = []
+    for document in documents:
+        check_labels(document, warnings.append, with_body=settings.whole or settings.body_clauses)
     documents, dev_documents = (as_titles(split, settings.whole) for split in (documents, dev_documents))
     rng = random.Random(settings.seed)
     clauses = [clause for d in documents for clause in body_clauses(d, rng)] if settings.body_clauses else []
     titles = [*documents, *clauses]
-    warnings: list[str] = []
-    chunks = [title_chunks(title, warnings.append) for title in titles]
+    chunks = [title_chunks(title) for title in titles]
     for warning in warnings[:_WARNINGS_SHOWN]:
         console.print(f"warning: {warning}")
     if len(warnings) > _WARNINGS_SHOWN:
@@ -88,7 +90,7 @@ def train(
             examples += [
                 Example(pipeline.prepare(sentence), found, settings.distant_weight)
                 for sentence in distant_sentences(documents, settings.distant_sentences)
-                if (found := [c for c in title_chunks(sentence, lambda _: None) if c.label in scheme.labels])
+                if (found := [c for c in title_chunks(sentence) if c.label in scheme.labels])
             ]
         dev = DevSet(dev_documents, pipeline)
         loop = Loop(pipeline, settings, checkpoint, console)

@@ -36,5 +36,4 @@ def _labelled_sentences(document: Document) -> Iterator[Document]:
     for start, end in spans:
         inside = entities[bisect_left(starts, start) : bisect_left(starts, end)]
         moved = [replace(e, start=e.start - start, end=e.end - start, field="title") for e in inside]
-        place = f"{document.place} (the sentence at {start} of the body)".lstrip()
-        yield replace(Sentence(document, start, end).as_document(), entities=moved, place=place)
+        yield replace(Sentence(document, start, end).as_document(), entities=moved)
