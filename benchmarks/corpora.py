@@ -1,12 +1,10 @@
 """What the patent benchmarks share."""
 
-import os
 import statistics
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from gistner import Document, Entity, Score, score_entities
+from gistner import Document, Entity, Model, Score, score_entities
 from gistner_plugins.commands.labelled_data import LabelledData
 
 SPARSE_CUT = "Function=Method,Material,System=Product"
@@ -41,11 +39,5 @@ def word_count(documents: Iterable[Document]) -> int:
     return sum(len(f"{document.title} {document.body}".split()) for document in documents)
 
 
-def seconds_of(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
-
-
-def keep_to_one_core() -> None:
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+def tag_whole(model: Model, documents: Sequence[Document]) -> Tagged:
+    return [result.entities for result in model.tag_many(documents, whole=True)]

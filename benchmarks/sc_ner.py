@@ -13,15 +13,14 @@ from pathlib import Path
 import numpy as np
 from corpora import (
     SPARSE_CUT,
-    Tagged,
     counts,
-    keep_to_one_core,
     labelled_documents,
     mean_cell,
     scores_by_label,
-    seconds_of,
+    tag_whole,
     word_count,
 )
+from timing import one_core, seconds_of
 
 import gistner
 from gistner import Document, Model, read_manifest, read_recipe
@@ -74,24 +73,20 @@ def train_all(data: Path, output: Path) -> None:
         run(UNJOINED, "sc-ner", best_rate(output, "sc-ner"), seed, "tagger.start_from_classifier=false")
 
 
-def tag(model: Model, documents: Sequence[Document]) -> Tagged:
-    return [result.entities for result in model.tag_many(documents, whole=True)]
-
-
 def fresh_seconds(folder: Path, overrides: Sequence[str], documents: Sequence[Document]) -> float:
     """A newly loaded model has met none of the words."""
     model = gistner.load(folder, overrides=overrides)
     model.tag("Loading")
-    return seconds_of(partial(tag, model, documents))
+    return seconds_of(partial(tag_whole, model, documents))
 
 
+@one_core()
 def report(data: Path, output: Path) -> None:
-    keep_to_one_core()
     test = labelled_documents(data / "tfh-patents/test", SPARSE_CUT)
     patents = [item for item in read_documents([data / "patent-xml"]) if isinstance(item, Document)]
     rows = {f"`{name}`": (name, list[str]()) for name in RECIPES} | ABLATIONS
     tagged = {
-        row: [tag(gistner.load(folder, overrides=overrides), test) for folder in folders(output, name)]
+        row: [tag_whole(gistner.load(folder, overrides=overrides), test) for folder in folders(output, name)]
         for row, (name, overrides) in rows.items()
     }
     tallies = {row: np.array([counts(test, run) for run in runs]) for row, runs in tagged.items()}

@@ -6,45 +6,18 @@ python benchmarks/speed.py ARTICLES.jsonl [--model M]
 import argparse
 import asyncio
 import json
-import os
-import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from timing import GISTNER, median_seconds, one_core, peak_megabytes, report, serving
 
 import gistner
 from gistner_client import AsyncClient, Client
 
 Records = list[dict[str, Any]]
-GISTNER = [sys.executable, "-m", "gistner"]
-
-
-def median_seconds(work: Callable[[], object], runs: int = 5) -> float:
-    durations = []
-    for _ in range(runs):
-        began = time.perf_counter()
-        work()
-        durations.append(time.perf_counter() - began)
-    return statistics.median(durations)
-
-
-def report(what: str, value: float, unit: str) -> None:
-    print(f"{what:<48}{value:>10,.{2 if value < 100 else 0}f} {unit}", flush=True)
-
-
-@contextmanager
-def one_core() -> Iterator[None]:
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
 
 
 def time_cli(name: str, path: Path, records: Records) -> None:
@@ -63,15 +36,7 @@ def time_cli(name: str, path: Path, records: Records) -> None:
             10 * len(records) / median_seconds(lambda: run(large), 3),
             "documents/s",
         )
-        # A child's peak includes its parent's size at the fork, so a small process does the measuring.
-        measure = (
-            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL); "
-            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-        )
-        peak = subprocess.check_output(
-            [sys.executable, "-c", measure, *GISTNER, "tag", "--model", name, large]
-        )
-        report("CLI, peak memory on that", int(peak) * 1024 / 1e6, "MB")
+        report("CLI, peak memory on that", peak_megabytes([*GISTNER, "tag", "--model", name, large])[0], "MB")
 
 
 def time_python(name: str, records: Records) -> None:
@@ -96,25 +61,17 @@ def time_grpc(name: str, records: Records) -> None:
 
             await asyncio.gather(*(caller() for _ in range(64)))
 
-    command = [*GISTNER, "serve", "--model", name, "--workers", "2", "--port", "0"]
     began = time.perf_counter()
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = next(line for line in server.stderr or () if line.startswith("serving")).split()[-1]
-            report("gRPC, start until ready", time.perf_counter() - began, "s")
-            with Client(address) as client:
-                seconds = median_seconds(lambda: list(client.tag_many(records)))
-                report("gRPC, tag_many", len(records) / seconds, "documents/s")
-                calls = iter(records * 200)
-                report(
-                    "gRPC, one call",
-                    1000 * median_seconds(lambda: client.tag(*_pair(next(calls))), 200),
-                    "ms",
-                )
-            seconds = median_seconds(lambda: asyncio.run(callers(address)), 3)
-            report("gRPC, 64 concurrent callers", len(records) / seconds, "documents/s")
-        finally:
-            server.terminate()
+    with serving(name) as address:
+        report("gRPC, start until ready", time.perf_counter() - began, "s")
+        with Client(address) as client:
+            seconds = median_seconds(lambda: list(client.tag_many(records)))
+            report("gRPC, tag_many", len(records) / seconds, "documents/s")
+            calls = iter(records * 200)
+            seconds = median_seconds(lambda: client.tag(*_pair(next(calls))), 200)
+            report("gRPC, one call", 1000 * seconds, "ms")
+        seconds = median_seconds(lambda: asyncio.run(callers(address)), 3)
+        report("gRPC, 64 concurrent callers", len(records) / seconds, "documents/s")
 
 
 def _pair(record: dict[str, Any]) -> tuple[str, str]:

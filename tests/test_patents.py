@@ -28,7 +28,8 @@ ST36 = """<patent-document lang="en"><bibliographic-data><publication-reference>
 <abstract><p>A brass
   valve.</p></abstract><description><invention-title>VALVE</invention-title><p>It has:<ol><li>a seat</li>
 <li>a stem<br/>of iron</li></ol></p></description>
-<claims><claim><claim-text>A valve.</claim-text></claim><claim><claim-text>A tap.</claim-text></claim></claims>
+<claims><claim><claim-text>A valve.</claim-text></claim>
+<claim><claim-text>A tap.</claim-text></claim></claims>
 </patent-document>"""
 
 
@@ -135,7 +136,8 @@ def test_a_broken_document_is_reported_and_the_rest_go_on(broken, message):
     assert lines < int(str(error).split(":")[1]) <= 2 * lines + 1
 
 
-def test_other_xml_is_named():
+def test_other_xml_and_an_empty_file_are_named():
+    assert str(*read("\n")) == "in.xml: this file is empty"
     assert "in.xml:1: <PATDOC> is not a patent that gistner reads" in str(*read("<PATDOC><p>x</p></PATDOC>"))
 
 

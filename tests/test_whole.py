@@ -149,6 +149,8 @@ def write_brat(folder, seed):
 
 def test_from_brat_folders_to_scores_with_labels_kept_and_renamed(tmp_path):
     train, dev, model = write_brat(tmp_path / "train", 1), write_brat(tmp_path / "dev", 2), tmp_path / "model"
+    assert "no title" in cli("check", dev).stderr
+    assert set(json.loads(cli("check", dev, "--whole", "--json").stdout)[0]["body_labels"]) == {"LOC", "PER"}
     (tmp_path / "words.vec").write_text("visits 1 0\nrain 0 1\n")
     data = ["--train", train, "--dev", dev, "-o", model]
     assert "--whole" in cli("train", "conv-windows", *data).stderr

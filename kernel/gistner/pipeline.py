@@ -101,7 +101,10 @@ class Pipeline:
     def score(self, passages: Sequence[Passage], run: RunGraph) -> TagScores:
         inputs = self.featurise(passages)
         with self.entries["tagger"].blamed():
-            return self.tagger.score(run, inputs)
+            scores = self.tagger.score(run, inputs)
+            if not np.array_equal(scores.lengths, inputs["lengths"]):
+                raise ValueError("its scores must have the lengths of its inputs")
+        return scores
 
     def _entities(
         self, passages: Sequence[Passage], chosen: Sequence[TagPath], scores: TagScores, allowed: Allowed

@@ -42,13 +42,12 @@ def _key(text: str) -> str:
 
 
 def _term(mentions: list[Entity]) -> Term:
+    claims = (m.section_number for m in mentions if m.section == "claims")
     return Term(
         text=Counter(" ".join(m.text.split()) for m in mentions).most_common(1)[0][0],
         label=Counter(m.label for m in mentions).most_common(1)[0][0],
         count=len(mentions),
         score=max(m.score for m in mentions),
         sections=tuple(dict.fromkeys(m.section or m.field for m in mentions)),
-        claims=tuple(
-            sorted({m.section_number for m in mentions if m.section == "claims" and m.section_number})
-        ),
+        claims=tuple(sorted({number for number in claims if isinstance(number, int)})),
     )

@@ -20,7 +20,12 @@ class LabelledData:
     def stream(
         self, paths: Sequence[Path], complain: Callable[[str], None] = warn
     ) -> Iterator[Document | InputError]:
-        items = labelled(read_documents(paths, self.format_name, self.encoding))
+        return labelled(self.with_unlabelled(paths, complain))
+
+    def with_unlabelled(
+        self, paths: Sequence[Path], complain: Callable[[str], None] = warn
+    ) -> Iterator[Document | InputError]:
+        items = read_documents(paths, self.format_name, self.encoding)
         return map(self._titled, relabelled(items, parse_labels(self.labels), complain))
 
     def splits(self, train: Sequence[Path], *others: Sequence[Path]) -> list[list[Document]]:

@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from gistner import Array, Arrays, Document, Encoder, Options, Passage, position_texts
+from gistner import Array, Arrays, Document, Encoder, Options, Passage, fold_case, position_texts
 from gistner_plugins.encoders.padding import padded
 from gistner_plugins.language.word_vectors import WordVectors
 
@@ -46,6 +46,7 @@ class WordLstmOptions(WordOptions):
     characters: Literal["none", "cnn", "lstm"] = "none"
     character_width: int = Field(25, ge=2)
     hidden_width: int = Field(100, ge=1, description="Of each direction")
+    input_width: int | None = Field(None, ge=1, description="Narrow each word to this before the LSTM")
     layers: int = Field(1, ge=1)
     attention: bool = False
 
@@ -117,7 +118,9 @@ class WordEncoder(Encoder):
         return describe
 
     def featurise(self, passages: Sequence[Passage]) -> Arrays:
-        titles = [position_texts(f" {passage.text}") for passage in passages]
+        # Patent titles often come in capitals, which then say nothing about any word.
+        texts = (fold_case(p.text) if p.text.isupper() else p.text for p in passages)
+        titles = [position_texts(f" {text}") for text in texts]
         # A spare first row keeps the exporter from fixing a size of 1.
         row_of = {word: row for row, word in enumerate(dict.fromkeys(chain(["."], *titles)))}
         vectors, packed = zip(*map(self._describe, row_of), strict=True)

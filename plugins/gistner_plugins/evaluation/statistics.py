@@ -18,6 +18,7 @@ class Statistics:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self.labels: Counter[str] = Counter()
+        self.body_labels: Counter[str] = Counter()
         self.names: Counter[str] = Counter()
         self.titles: Counter[bytes] = Counter()
         self.bodies: Counter[bytes] = Counter()
@@ -43,9 +44,9 @@ class Statistics:
             labelled_positions=positions * is_labelled,
             entity_positions=sum(chunk.end - chunk.start for chunk in title_chunks(document)),
             recurring=sum(recurs(entity, folded_body) for entity in entities),
-            body_entities=len(in_body),
         )
         self.labels.update(entity.label for entity in entities)
+        self.body_labels.update(entity.label for entity in in_body)
         self.names.update(map(name_of, entities))
         for field, seen in (("title", self.titles), ("body", self.bodies)):
             text = getattr(document, field)
@@ -68,10 +69,11 @@ class Statistics:
             "mean_body_characters": _ratio(counts["body_characters"], counts["documents"]),
             "longest_body": self.longest["body"],
             "title_entities": entities,
-            "body_entities": counts["body_entities"],
+            "body_entities": self.body_labels.total(),
             "entity_rate": _ratio(counts["entity_positions"], counts["labelled_positions"]),
             "entity_coverage": _ratio(counts["recurring"], entities),
             "labels": dict(self.labels.most_common()),
+            "body_labels": dict(self.body_labels.most_common()),
         }
         if training:
             summary["overlap"] = {

@@ -50,7 +50,7 @@ def _holds_patents(name: str) -> bool:
 def _read_xml(stream: IO[bytes], name: str, encoding: str) -> Iterator[Document | InputError]:
     recoded = codecs.lookup(encoding).name != "utf-8"
     source = codecs.EncodedFile(stream, "utf-8", encoding) if recoded else stream
-    line = 1
+    line, is_blank = 1, True
     parser = _Parser(name, line, recoded)
     try:
         for begins, piece in _pieces(source):
@@ -58,9 +58,11 @@ def _read_xml(stream: IO[bytes], name: str, encoding: str) -> Iterator[Document 
                 yield from parser.feed(b"", final=True)
                 parser = _Parser(name, line, recoded)
             yield from parser.feed(piece)
-            line += piece.count(b"\n")
+            line, is_blank = line + piece.count(b"\n"), is_blank and not piece.strip()
     except UnicodeError:
         raise InputError(f"this is not {encoding} text. XML names its own encoding", name) from None
+    if is_blank:
+        yield InputError("this file is empty", name)
     yield from parser.feed(b"", final=True)
 
 
