@@ -24,6 +24,7 @@ from corpora import (
     tag_whole,
     word_count,
 )
+from spacy.language import Language
 from timing import GISTNER, median_seconds, one_core, peak_megabytes, report, seconds_of, serving
 
 import gistner
@@ -35,7 +36,7 @@ from gistner_plugins.formats.files import read_documents
 SPACY_BATCHES = (16, 64, 256)
 
 
-def tag_with_spacy(pipeline: spacy.Language, documents: Sequence[Document]) -> Tagged:
+def tag_with_spacy(pipeline: Language, documents: Sequence[Document]) -> Tagged:
     return [
         [Entity(e.start_char, e.end_char, e.text, e.label_, "body") for e in doc.ents]
         for doc in pipeline.pipe(document.body for document in documents)
@@ -74,8 +75,8 @@ def compare_speed(name: str, peer: Path, patents: Sequence[Document]) -> None:
     batch_size = min(SPACY_BATCHES, key=theirs)
     rounds = [(ours(), theirs(batch_size)) for _ in range(3)]
     sides = (f"Python, {name}", f"spaCy, at its best batch size, {batch_size}")
-    for side, seconds in zip(sides, zip(*rounds, strict=True), strict=True):
-        report(side, word_count(patents) / statistics.median(seconds), "words/s")
+    for side, times in zip(sides, zip(*rounds, strict=True), strict=True):
+        report(side, word_count(patents) / statistics.median(times), "words/s")
     joined = "\n\n".join(patent.body for patent in patents)
     long = [replace(patents[0], body=joined, sections=())]
     seconds = seconds_of(partial(tag_whole, gistner.load(name), long))

@@ -40,7 +40,8 @@ def peak_megabytes(command: Sequence[str | Path]) -> tuple[float, float]:
     """A command's peak memory, and the seconds that it took."""
     # A child's peak includes its parent's size at the fork, so a small process does the measuring.
     measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
+        "import resource, subprocess, sys; "
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     began = time.perf_counter()

@@ -21,7 +21,7 @@ EXAMPLES = [
 
 
 def printed_by(code):
-    return subprocess.check_output([sys.executable, "-X", "utf8", "-c", code], encoding="utf-8")
+    return subprocess.check_output([sys.executable, "-X", "utf8", "-c", code], encoding="utf-8", cwd=ROOT)
 
 
 @pytest.mark.parametrize(("code", "output"), EXAMPLES)
