@@ -46,7 +46,6 @@ class WordLstmOptions(WordOptions):
     characters: Literal["none", "cnn", "lstm"] = "none"
     character_width: int = Field(25, ge=2)
     hidden_width: int = Field(100, ge=1, description="Of each direction")
-    input_width: int | None = Field(None, ge=1, description="Narrow each word to this before the LSTM")
     layers: int = Field(1, ge=1)
     attention: bool = False
 

@@ -117,15 +117,14 @@ class WordLstmModule(EncoderModule):
             spelling = LetterCnn if options.characters == "cnn" else LetterLstm
             self.parts.append(spelling(sizes["letters"], options.character_width))
             width += 2 * options.character_width
-        self.narrow = nn.Linear(width, options.input_width) if options.input_width else nn.Identity()
         self.dropout = nn.Dropout(options.dropout)
-        widths = [options.input_width or width, *[self.width] * (options.layers - 1)]
+        widths = [width, *[self.width] * (options.layers - 1)]
         self.layers = nn.ModuleList(BothWays(width, options.hidden_width) for width in widths)
         self.attention = SelfAttention(self.width) if options.attention else None
 
     def forward(self, inputs: Tensors) -> Encoded:
         words = torch.cat([part(inputs) for part in self.parts], dim=-1)
-        states = nn.functional.embedding(inputs["word_rows"], self.narrow(words))
+        states = nn.functional.embedding(inputs["word_rows"], words)
         for layer in self.layers:
             ahead, back, cell = layer(self.dropout(states), inputs["lengths"])
             states = torch.cat([ahead, back], dim=-1)
