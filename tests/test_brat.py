@@ -59,6 +59,7 @@ def test_a_span_beside_its_offsets_or_with_a_gap_is_read_with_a_warning(tmp_path
         ("T4\tProduct 0 4\tvalve", "a.ann:6: 'valve' is not the text at 0, which reads 'A ca'"),
         ("T4\tProduct 900 905\tvalve", "a.ann:6: 'valve' is not the text at 900"),
         ("T4\tProduct seven\tvalve", "a.ann:6: expected an id, a type"),
+        ("4\tProduct 7 11\tpump", "a.ann:6: expected an id, a type"),
     ],
 )
 def test_a_bad_line_is_located(tmp_path, line, message):

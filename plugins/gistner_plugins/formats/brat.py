@@ -10,6 +10,7 @@ from gistner_plugins.formats.files import warn
 from gistner_plugins.formats.lines import check_decoded, decoded, numbered_lines
 
 _text_bound = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9} +\d{1,9}(?:;\d{1,9} +\d{1,9})*)(?:\s+(.*))?").fullmatch
+_blank_or_other = re.compile(r"\s*(?:$|[REAMN#*]\S*\s)").match
 _DRIFT = 3  # how far a span may lie from its stated offsets
 
 
@@ -58,7 +59,7 @@ class Brat(Format):
 def _mentions(lines: Iterator[tuple[str, str]], encoding: str) -> Iterator[Mention]:
     """Relations, events, attributes and notes are not entities."""
     for place, line in lines:
-        if line.lstrip().startswith("T") or "\0" in line:
+        if not _blank_or_other(line) or "\0" in line:
             check_decoded(line, place, encoding)
             if not (match := _text_bound(line.strip())):
                 raise InputError(
