@@ -102,24 +102,22 @@ def report(data: Path, output: Path) -> None:
             *(100 * np.array([one - other, *paired_interval(*sides)]))
         )
 
+    # The rows take turns, so that a drift in the machine's speed falls on all alike.
+    rounds = [
+        {row: fresh_seconds(folders(output, name)[seed], sets, patents) for row, (name, sets) in rows.items()}
+        for seed in range(len(SEEDS))
+    ]
     print(f"{scores_by_label(test, tagged['`sc-ner`'][0])}\n{word_count(patents):,} words of patents\n")
-    print("| Recipe | Method | Material | Product | All | F1 against `sc-ner` | Words/s |")
-    for row, (name, overrides) in rows.items():
+    for row, (name, _) in rows.items():
         scores = [scores_by_label(test, run) for run in tagged[row]]
-        seconds = statistics.median(fresh_seconds(f, overrides, patents) for f in folders(output, name))
-        speed = f"{round(word_count(patents) / seconds, -2):,.0f}"
         if row in ABLATIONS:
             cells = [mean_cell([score["All"] for score in scores])]
-            print(
-                "|",
-                " | ".join([row, *cells, *(against(row, m) for m in ("precision", "recall", "f1")), speed]),
-                "|",
-            )
+            cells += [against(row, measure) for measure in ("precision", "recall")]
         else:
-            cells = [mean_cell([score[label] for score in scores]) for label in scores[0]]
-            tuning = {rate: round(100 * dev_f1(output / name / f"{rate}-{SEEDS[0]}"), 1) for rate in RATES}
-            by_seed = [round(100 * score["All"].f1, 1) for score in scores]
-            print("|", " | ".join([row, *cells, against(row, "f1"), speed]), "|", tuning, by_seed)
+            cells = [str(best_rate(output, name)), ", ".join(f"{100 * s['All'].f1:.1f}" for s in scores)]
+            cells += [mean_cell([score[label] for score in scores]) for label in scores[0]]
+        speed = word_count(patents) / statistics.median(seconds[row] for seconds in rounds)
+        print("|", " | ".join([row, *cells, against(row, "f1"), f"{round(speed, -2):,.0f}"]), "|")
     for folder in folders(output, "sc-ner"):
         model = gistner.load(folder)
         shares = (f"{skipped_share(model, documents):.1%}" for documents in (test, patents))
