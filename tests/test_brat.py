@@ -53,6 +53,12 @@ def test_a_span_beside_its_offsets_or_with_a_gap_is_read_with_a_warning(tmp_path
     assert "a.ann:2: 'iron tin' has a gap" in warnings
 
 
+def test_the_remains_of_a_note_are_passed_over(tmp_path, capsys):
+    document = read(tmp_path, [*LINES, "tatorNotes R11\tsee page 5", "The note goes on"])
+    assert [(entity.text, entity.label) for entity in document.entities] == EXPECTED
+    assert "a.ann:6: this line is no annotation" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -11,6 +11,7 @@ from gistner_plugins.formats.lines import check_decoded, decoded, numbered_lines
 
 _text_bound = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9} +\d{1,9}(?:;\d{1,9} +\d{1,9})*)(?:\s+(.*))?").fullmatch
 _blank_or_other = re.compile(r"\s*(?:$|[REAMN#*]\S*\s)").match
+_like_a_span = re.compile(r"^\s*T\d|\s\d+\s+\d+(?:[;\s]|$)").search
 _DRIFT = 3  # how far a span may lie from its stated offsets
 
 
@@ -59,14 +60,16 @@ class Brat(Format):
 def _mentions(lines: Iterator[tuple[str, str]], encoding: str) -> Iterator[Mention]:
     """Relations, events, attributes and notes are not entities."""
     for place, line in lines:
-        if not _blank_or_other(line) or "\0" in line:
-            check_decoded(line, place, encoding)
-            if not (match := _text_bound(line.strip())):
-                raise InputError(
-                    "expected an id, a type, a start, an end and the text, as brat writes", place
-                )
+        if _blank_or_other(line) and "\0" not in line:
+            continue
+        check_decoded(line, place, encoding)
+        if match := _text_bound(line.strip()):
             fragments = [Span(*map(int, fragment.split())) for fragment in match[2].split(";")]
             yield Mention(place, match[1], fragments, match[3] or "")
+        elif _like_a_span(line):
+            raise InputError("expected an id, a type, a start, an end and the text, as brat writes", place)
+        else:  # real corpora hold the remains of notes
+            warn(f"{place}: this line is no annotation, and is passed over")
 
 
 def _entities(mention: Mention, body: str, shift: int) -> list[dict[str, Any]]:
