@@ -1,6 +1,7 @@
 """Rewrite labelled abstracts in the manner of today's descriptions and claims, as JSON Lines.
 
-Old abstracts spell Al2O3 as Al.sub.2 O.sub.3, and have next to no figures or reference numerals.
+Old abstracts spell Al2O3 as Al.sub.2 O.sub.3, and have next to no figures, reference numerals,
+headings or stock phrases.
 
 python scripts/vary_patents.py FOLDER --labels LIST > varied.jsonl
 """
@@ -30,8 +31,25 @@ ENDINGS = (
     " (see FIGS. {a} and {b})",
     " of claim {a}",
     " of FIG. {a}B",
+    " at {b}° C",
+    " at about {b}°",
 )
 NUMERALS = (" {b}", " {b}", " {b}0", " {b}a", " ({b})")
+HEADINGS = (
+    *("Background", "Background of the Invention", "Background Art", "Description of the Related Art"),
+    *("Technical Field", "Field of the Invention", "Summary", "Brief Summary of the Invention", "Examples"),
+    *("Brief Description of the Drawings", "Brief Description of Drawings", "Description of the Figures"),
+    *("Detailed Description", "Detailed Description of the Preferred Embodiments", "Description"),
+    *("Cross-Reference to Related Applications", "Disclosure of the Invention", "Industrial Applicability"),
+)
+STOCK_PHRASES = (
+    "This application claims priority to Application No. {b}/{b}{a}, filed in 20{b}.",
+    "The entire contents of that application are incorporated herein by reference.",
+    "The invention is explained in the following description, in conjunction with the accompanying drawings.",
+    "In the drawings, like numerals have like meanings.",
+    "Various modifications and equivalents will be apparent from the foregoing description.",
+    "Changes and modifications may be made within the scope of the appended claims.",
+)
 
 
 def edits(document: Document, rng: random.Random) -> Iterator[Edit]:
@@ -46,6 +64,11 @@ def edits(document: Document, rng: random.Random) -> Iterator[Edit]:
             yield start, start + 1, one_of(OPENINGS) + body[start].lower()
         if rng.random() < 0.1 and body[end - 1] == "." and all(e.end != end for e in document.entities or ()):
             yield end - 1, end - 1, one_of(ENDINGS)
+    if rng.random() < 0.4:
+        heading = one_of(HEADINGS)
+        yield len(body), len(body), f"\n\n{rng.choice((heading, heading.upper()))}"
+    elif rng.random() < 0.2:
+        yield len(body), len(body), f"\n\n{one_of(STOCK_PHRASES)}"
     share = rng.choice((0, 0.3, 0.7))
     for entity in document.entities or ():
         if (

@@ -21,11 +21,12 @@ def test_the_stubs_are_current_and_import_together(tmp_path):
         assert generated == compiled, "run scripts/generate_stubs.py"
 
 
-def test_the_wheel_holds_three_packages_and_a_model_within_its_size(tmp_path):
+def test_the_wheel_holds_three_packages_and_the_models_within_their_sizes(tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", "-o", tmp_path, ROOT], check=True)
     files = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).infolist()
     packages = {file.filename.split("/")[0] for file in files if ".dist-info" not in file.filename}
     assert packages == {"gistner", "gistner_plugins", "gistner_workers"}
-    model = {file.filename: file.file_size for file in files if "/models/zh-news/" in file.filename}
-    assert "gistner_plugins/models/zh-news/graphs/main.onnx" in model
-    assert sum(model.values()) <= 15_000_000
+    for name, limit in (("zh-news", 15_000_000), ("en-patent", 10_000_000)):
+        model = {file.filename: file.file_size for file in files if f"/models/{name}/" in file.filename}
+        assert f"gistner_plugins/models/{name}/graphs/main.onnx" in model
+        assert sum(model.values()) <= limit
