@@ -9,7 +9,7 @@ RunBatch = Callable[[list[bytes]], Awaitable[list[bytes]]]
 class Batcher:
     """There is no fixed wait: a free consumer takes whatever has queued up while it was busy."""
 
-    def __init__(self, max_items: int = 64, max_bytes: int = 2**20) -> None:
+    def __init__(self, max_items: int = 64, max_bytes: int = 2**17) -> None:
         self._max_items, self._max_bytes = max_items, max_bytes
         self._queue: asyncio.Queue[tuple[bytes, asyncio.Future[bytes]]] = asyncio.Queue()
 
