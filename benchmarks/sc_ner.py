@@ -104,21 +104,33 @@ def report(data: Path, output: Path) -> None:
 
     # The rows take turns, so that a drift in the machine's speed falls on all alike.
     rounds = [
-        {row: fresh_seconds(folders(output, name)[seed], sets, patents) for row, (name, sets) in rows.items()}
+        {name: fresh_seconds(folders(output, name)[seed], [], patents) for name in RECIPES}
         for seed in range(len(SEEDS))
     ]
-    print(f"{scores_by_label(test, tagged['`sc-ner`'][0])}\n{word_count(patents):,} words of patents\n")
+    gold = {label: score.gold for label, score in scores_by_label(test, tagged["`sc-ner`"][0]).items()}
+    print(f"Test entities: {gold}. {word_count(patents):,} words of patents\n")
     for row, (name, _) in rows.items():
         scores = [scores_by_label(test, run) for run in tagged[row]]
         if row in ABLATIONS:
             cells = [mean_cell([score["All"] for score in scores])]
-            cells += [against(row, measure) for measure in ("precision", "recall")]
+            cells += [against(row, measure) for measure in ("precision", "recall", "f1")]
         else:
             cells = [str(best_rate(output, name)), ", ".join(f"{100 * s['All'].f1:.1f}" for s in scores)]
             cells += [mean_cell([score[label] for score in scores]) for label in scores[0]]
-        speed = word_count(patents) / statistics.median(seconds[row] for seconds in rounds)
-        print("|", " | ".join([row, *cells, against(row, "f1"), f"{round(speed, -2):,.0f}"]), "|")
-    for folder in folders(output, "sc-ner"):
+            speed = word_count(patents) / statistics.median(seconds[name] for seconds in rounds)
+            cells += [against(row, "f1"), f"{round(speed, -2):,.0f}"]
+        print("|", " | ".join([row, *cells]), "|")
+    report_skipping(folders(output, "sc-ner"), test, patents)
+
+
+def report_skipping(models: Sequence[Path], test: Sequence[Document], patents: Sequence[Document]) -> None:
+    savings = [
+        1 - fresh_seconds(folder, [], patents) / fresh_seconds(folder, [NO_SKIPPING], patents)
+        for folder in [*models] * 3
+    ]
+    quartiles = ", ".join(f"{quartile:.1%}" for quartile in statistics.quantiles(savings))
+    print(f"Time that skipping saves on the patents, as quartiles of {len(savings)} pairs: {quartiles}")
+    for folder in models:
         model = gistner.load(folder)
         shares = (f"{skipped_share(model, documents):.1%}" for documents in (test, patents))
         print(f"{folder.name}: the classifier skips {' of test and '.join(shares)} of the patents' sentences")
