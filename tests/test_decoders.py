@@ -56,18 +56,20 @@ def test_greedy_takes_the_best_step_that_can_be_finished(problem):
             assert tag == max(open_tags, key=step.__getitem__)
 
 
-def test_span_probabilities_equal_exhaustive_sums(problem):
+def test_tag_distributions_equal_exhaustive_sums(problem):
     lattice, allowed = problem
     best = [path.tags for (path,) in Viterbi(Options(), context()).decode(*problem)]
-    opening, continuing = lattice.path_probabilities(
+    marginal, given_previous = lattice.tag_distributions(
         np.array([t + [0] * (4 - len(t)) for t in best]), allowed
     )
     for row, tags in enumerate(best):
-        weights = {path: np.exp(score) for path, score in allowed_paths(*problem, row).items()}
-        for start, end in itertools.combinations(range(len(tags) + 1), 2):
-            share = sum(w for path, w in weights.items() if list(path[start:end]) == tags[start:end])
-            found = opening[row, start] * continuing[row, start + 1 : end].prod()
-            assert found == pytest.approx(share / sum(weights.values()))
+        scores = allowed_paths(*problem, row)
+        paths, weights = np.array(list(scores)), np.exp(list(scores.values()))
+        for position in range(len(tags)):
+            follows = paths[:, position - 1] == tags[position - 1] if position else True
+            for found, counted in ((marginal, weights), (given_previous, weights * follows)):
+                expected = np.bincount(paths[:, position], counted, minlength=5) / counted.sum()
+                assert found[row, position] == pytest.approx(expected)
 
 
 def test_the_crf_lattice_decodes_as_pytorch_crf_does():

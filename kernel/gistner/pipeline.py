@@ -12,7 +12,7 @@ from gistner.components import Registered
 from gistner.documents import Document, Entity, Evidence, Span
 from gistner.plugins import Registry
 from gistner.recipe import Recipe
-from gistner.schemes import Scheme
+from gistner.schemes import OUTSIDE, Scheme
 from gistner.stages import Arrays, Context, Decoder, Encoder, Passage, RunGraph, Stage, Tagger
 from gistner.tag_scores import Allowed, Array, TagPath, TagScores
 from gistner.text import fold_case, position_offsets
@@ -73,6 +73,25 @@ class Pipeline:
 
     def predict(self, passages: Sequence[Passage], run: RunGraph) -> list[list[Entity]]:
         entities: list[list[Entity]] = [[] for _ in passages]
+        for batch, found, _ in self._decoded(passages, run):
+            for index, of_passage in zip(batch, found, strict=True):
+                entities[index] = of_passage
+        return entities
+
+    def predict_softly(self, passages: Sequence[Passage], run: RunGraph) -> list[tuple[list[Entity], Array]]:
+        """Each passage's entities and its `[position, tag]` marginals: all O where a gate rules it out."""
+        outside = np.eye(len(self.scheme.tags))[OUTSIDE]
+        results: list[tuple[list[Entity], Array]]
+        results = [([], np.tile(outside, (len(passage.offsets), 1))) for passage in passages]
+        for batch, found, marginals in self._decoded(passages, run):
+            for index, of_passage, padded in zip(batch, found, marginals, strict=True):
+                results[index] = of_passage, padded[: len(passages[index].offsets)].copy()
+        return results
+
+    def _decoded(
+        self, passages: Sequence[Passage], run: RunGraph
+    ) -> Iterator[tuple[list[int], list[list[Entity]], Array]]:
+        """A batch at a time: the indices of the passages that reach the decoder, and what `_read` gives."""
         for batch in length_batches(passages, range(len(passages))):
             scores = self.score([passages[index] for index in batch], run)
             if scores.ruled_out is not None:
@@ -83,10 +102,7 @@ class Pipeline:
             allowed = Allowed.by_scheme(self.scheme, scores.lengths)
             with self.entries["decoder"].blamed():
                 best = [paths[0] for paths in self.decoder.decode(scores, allowed)]
-            found = self._entities([passages[index] for index in batch], best, scores, allowed)
-            for index, of_passage in zip(batch, found, strict=True):
-                entities[index] = of_passage
-        return entities
+            yield batch, *self._read([passages[index] for index in batch], best, scores, allowed)
 
     def alternatives(self, passage: Passage, run: RunGraph) -> list[tuple[float, list[Entity]]]:
         """The score and the entities of each path that the decoder returns. The gate skips nothing."""
@@ -96,7 +112,7 @@ class Pipeline:
         allowed = Allowed.by_scheme(self.scheme, scores.lengths)
         with self.entries["decoder"].blamed():
             (paths,) = self.decoder.decode(scores, allowed)
-        return [(path.score, next(self._entities([passage], [path], scores, allowed))) for path in paths]
+        return [(path.score, self._read([passage], [path], scores, allowed)[0][0]) for path in paths]
 
     def score(self, passages: Sequence[Passage], run: RunGraph) -> TagScores:
         inputs = self.featurise(passages)
@@ -106,14 +122,17 @@ class Pipeline:
                 raise ValueError("its scores must have the lengths of its inputs")
         return scores
 
-    def _entities(
+    def _read(
         self, passages: Sequence[Passage], chosen: Sequence[TagPath], scores: TagScores, allowed: Allowed
-    ) -> Iterator[list[Entity]]:
+    ) -> tuple[list[list[Entity]], Array]:
+        """The entities of each passage's path, and the batch's marginals."""
         lengths = scores.lengths
         with self.entries["decoder"].blamed():
             paths = self._checked_paths([path.tags for path in chosen], lengths, allowed)
         with self.entries["tagger"].blamed():
-            opening, continuing = (array.tolist() for array in scores.path_probabilities(paths, allowed))
+            marginal, given_previous = scores.tag_distributions(paths, allowed)
+        opening, continuing = (_pick(array, paths).tolist() for array in (marginal, given_previous))
+        found = []
         for row, passage in enumerate(passages):
             entities = []
             for first, stop, label in self.scheme.decode(paths[row, : lengths[row]].tolist()):
@@ -122,7 +141,8 @@ class Pipeline:
                 score = math.prod(continuing[row][first + 1 : stop], start=opening[row][first])
                 evidence = tuple(piece for piece in passage.gist if fold_case(text) in fold_case(piece.text))
                 entities.append(Entity(start, end, text, label, score=round(score, 6), evidence=evidence))
-            yield entities
+            found.append(entities)
+        return found, marginal
 
     def _checked_paths(self, best: Sequence[Sequence[int]], lengths: Array, allowed: Allowed) -> Array:
         if [len(tags) for tags in best] != lengths.tolist():
@@ -132,7 +152,7 @@ class Pipeline:
         paths[real] = np.concatenate(best, dtype=np.int64)
         if paths.min() < 0 or paths.max() >= len(self.scheme.tags):
             raise ValueError(f"tag ids must lie between 0 and {len(self.scheme.tags) - 1}")
-        legal = np.take_along_axis(allowed.tags, paths[..., None], axis=-1)[..., 0]
+        legal = _pick(allowed.tags, paths)
         legal[:, 1:] &= allowed.transitions[paths[:, :-1], paths[:, 1:]]
         if self.decoder.returns_legal_paths and not legal[real].all():
             raise ValueError("it returned a path that the masks do not allow")
@@ -156,6 +176,10 @@ def length_batches(
         batch.append(index)
     if batch:
         yield batch
+
+
+def _pick(values: Array, paths: Array) -> Array:
+    return np.take_along_axis(values, paths[..., None], axis=-1)[..., 0]
 
 
 def _checked_gist(spans: Iterable[Span], body: str, budget: int) -> list[Evidence]:

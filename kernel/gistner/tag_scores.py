@@ -61,13 +61,16 @@ class TagScores(ABC):
         """The scores of these sequences alone."""
         return _Subset(self, rows)
 
-    def path_probabilities(self, paths: Array, allowed: Allowed) -> tuple[Array, Array]:
-        """Each path tag's probability when it opens a span, and when it continues one."""
+    def tag_distributions(self, paths: Array, allowed: Allowed) -> tuple[Array, Array]:
+        """Each tag's probability `[sequence, position, tag]`: marginal, and given the path's previous tag.
+
+        Without a lattice there is no summing over paths, so both are the steps taken along `paths`.
+        """
         state, columns = self.start(), []
         for position in range(paths.shape[1]):
             scores, state = self.step(state, position, paths[:, position - 1] if position else None)
-            columns.append(_share(np.exp(scores - scores.max(-1, keepdims=True))))
-        probabilities = _pick(np.stack(columns, axis=1), paths)
+            columns.append(scores)
+        probabilities = _share(_weights(np.stack(columns, axis=1)))
         return probabilities, probabilities
 
 
@@ -110,10 +113,9 @@ class Lattice(TagScores):
         lengths = self.lengths[rows]
         return Lattice(self.emissions[rows, : lengths.max()], self.transitions, lengths)
 
-    def path_probabilities(self, paths: Array, allowed: Allowed) -> tuple[Array, Array]:
-        """Exact marginals over the allowed paths, by the forward-backward algorithm."""
-        emissions = self.emissions.astype(np.float64)
-        emit = np.exp(emissions - emissions.max(-1, keepdims=True)) * allowed.tags
+    def tag_distributions(self, paths: Array, allowed: Allowed) -> tuple[Array, Array]:
+        """Exact over the allowed paths, by the forward-backward algorithm."""
+        emit = _weights(self.emissions) * allowed.tags
         move = np.exp(self.transitions.astype(np.float64) - self.transitions.max()) * allowed.transitions
         forward, backward = emit.copy(), np.ones_like(emit)
         for position in range(1, paths.shape[1]):
@@ -121,14 +123,17 @@ class Lattice(TagScores):
         for position in range(paths.shape[1] - 1, 0, -1):
             ahead = _share(emit[:, position] * backward[:, position]) @ move.T
             np.copyto(backward[:, position - 1], ahead, where=(position < self.lengths)[:, None])
-        given_previous = move[np.roll(paths, 1, axis=1)] * emit * backward
-        return _pick(_share(forward * backward), paths), _pick(_share(given_previous), paths)
+        given_previous = emit * backward
+        given_previous[:, 1:] *= move[paths[:, :-1]]
+        return _share(forward * backward), _share(given_previous)
+
+
+def _weights(scores: Array) -> Array:
+    weights = scores.astype(np.float64)  # single precision cannot tell 1 - 1e-8 from 1
+    weights -= weights.max(-1, keepdims=True)
+    return np.exp(weights, out=weights)
 
 
 def _share(weights: Array) -> Array:
     shares: Array = weights / (weights.sum(-1, keepdims=True) + 1e-300)
     return shares
-
-
-def _pick(values: Array, paths: Array) -> Array:
-    return np.take_along_axis(values, paths[..., None], axis=-1)[..., 0]
