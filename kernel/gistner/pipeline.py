@@ -1,6 +1,5 @@
 """The way of a document: select, encode, tag, decode. Training and every interface share it."""
 
-import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from gistner.documents import Document, Entity, Evidence, Span
 from gistner.plugins import Registry
 from gistner.recipe import Recipe
 from gistner.schemes import OUTSIDE, Scheme
+from gistner.span_scores import scored_spans
 from gistner.stages import Arrays, Context, Decoder, Encoder, Passage, RunGraph, Stage, Tagger
 from gistner.tag_scores import Allowed, Array, TagPath, TagScores
 from gistner.text import fold_case, position_offsets
@@ -131,14 +131,13 @@ class Pipeline:
             paths = self._checked_paths([path.tags for path in chosen], lengths, allowed)
         with self.entries["tagger"].blamed():
             marginal, given_previous = scores.tag_distributions(paths, allowed)
-        opening, continuing = (_pick(array, paths).tolist() for array in (marginal, given_previous))
+        spans = scored_spans(self.scheme, paths, lengths, marginal, given_previous)
         found = []
         for row, passage in enumerate(passages):
             entities = []
-            for first, stop, label in self.scheme.decode(paths[row, : lengths[row]].tolist()):
+            for first, stop, label, score in spans[row]:
                 start, end = passage.offsets[first][0], passage.offsets[stop - 1][1]
                 text = passage.text[start:end]
-                score = math.prod(continuing[row][first + 1 : stop], start=opening[row][first])
                 evidence = tuple(piece for piece in passage.gist if fold_case(text) in fold_case(piece.text))
                 entities.append(Entity(start, end, text, label, score=round(score, 6), evidence=evidence))
             found.append(entities)
@@ -152,7 +151,7 @@ class Pipeline:
         paths[real] = np.concatenate(best, dtype=np.int64)
         if paths.min() < 0 or paths.max() >= len(self.scheme.tags):
             raise ValueError(f"tag ids must lie between 0 and {len(self.scheme.tags) - 1}")
-        legal = _pick(allowed.tags, paths)
+        legal = np.take_along_axis(allowed.tags, paths[..., None], axis=-1)[..., 0]
         legal[:, 1:] &= allowed.transitions[paths[:, :-1], paths[:, 1:]]
         if self.decoder.returns_legal_paths and not legal[real].all():
             raise ValueError("it returned a path that the masks do not allow")
@@ -176,10 +175,6 @@ def length_batches(
         batch.append(index)
     if batch:
         yield batch
-
-
-def _pick(values: Array, paths: Array) -> Array:
-    return np.take_along_axis(values, paths[..., None], axis=-1)[..., 0]
 
 
 def _checked_gist(spans: Iterable[Span], body: str, budget: int) -> list[Evidence]:

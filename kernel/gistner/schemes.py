@@ -31,11 +31,12 @@ class Scheme:
         self.can_start = np.zeros(len(self.tags), dtype=bool)
         self.can_end = np.zeros(len(self.tags), dtype=bool)
         self.can_start[OUTSIDE] = self.can_end[OUTSIDE] = True
-        self._continues = np.zeros((len(self.tags), len(self.tags)), dtype=bool)
+        self.continues = np.zeros((len(self.tags), len(self.tags)), dtype=bool)
+        """`[previous, next]`: both lie in one entity."""
         for first, inner, last, single in self._ids.values():
             self.can_start[[first, single]] = self.can_end[[last, single]] = True
-            self._continues[np.ix_([first, inner], [inner, last])] = True
-        self.can_follow = self._continues | np.outer(self.can_end, self.can_start)
+            self.continues[np.ix_([first, inner], [inner, last])] = True
+        self.can_follow = self.continues | np.outer(self.can_end, self.can_start)
 
     def encode(self, chunks: Iterable[Chunk], length: int) -> list[int]:
         """The chunks must not overlap."""
@@ -55,7 +56,7 @@ class Scheme:
             if self.can_start[tag]:
                 start = position
             end = position + 1
-            if end == len(tags) or not self._continues[tag, tags[end]]:
+            if end == len(tags) or not self.continues[tag, tags[end]]:
                 if start is not None and self.can_end[tag]:
                     chunks.append(Chunk(start, end, self.tags[tag][2:]))
                 start = None
