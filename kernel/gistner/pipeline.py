@@ -9,13 +9,14 @@ import numpy as np
 
 from gistner.components import Registered
 from gistner.documents import Document, Entity, Evidence, Span
+from gistner.evidence import evidence_for
 from gistner.plugins import Registry
 from gistner.recipe import Recipe
 from gistner.schemes import OUTSIDE, Scheme
 from gistner.span_scores import scored_spans
 from gistner.stages import Arrays, Context, Decoder, Encoder, Passage, RunGraph, Stage, Tagger
 from gistner.tag_scores import Allowed, Array, TagPath, TagScores
-from gistner.text import fold_case, position_offsets
+from gistner.text import position_offsets
 
 BATCH_POSITIONS = 6000
 
@@ -138,7 +139,7 @@ class Pipeline:
             for first, stop, label, score in spans[row]:
                 start, end = passage.offsets[first][0], passage.offsets[stop - 1][1]
                 text = passage.text[start:end]
-                evidence = tuple(piece for piece in passage.gist if fold_case(text) in fold_case(piece.text))
+                evidence = evidence_for(text, passage.gist)
                 entities.append(Entity(start, end, text, label, score=round(score, 6), evidence=evidence))
             found.append(entities)
         return found, marginal

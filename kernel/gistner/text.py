@@ -8,6 +8,7 @@ _KANA = "\u3005\u3040-\u30ff\uff66-\uff9f"
 _MARKS = "\u0300-\u036f\u3099\u309a\ufe00-\ufe0f"
 _INVISIBLE = "\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff"
 
+HAN_CHARACTER = f"[{_HAN}]"
 WORD_CHARACTER = rf"[^\W_{_HAN}{_KANA}]"
 POSITION = rf"(?:(?:{WORD_CHARACTER}[{_MARKS}]*+)++|[^\s{_INVISIBLE}{_MARKS}][{_MARKS}]*+)"
 
@@ -25,7 +26,7 @@ FUNCTION_WORDS = frozenset(_ENGLISH.split())
 
 _position = re.compile(POSITION)
 _spaced_position = re.compile(rf"\s?{POSITION}")
-_han = re.compile(f"[{_HAN}]")
+_han = re.compile(HAN_CHARACTER)
 _hiragana = re.compile("[\u3041-\u3096]")
 _foreign_word = re.compile(rf"[^\W\d_{_HAN}]+")
 
