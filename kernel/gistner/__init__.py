@@ -26,6 +26,7 @@ from gistner.recipe import Recipe, read_recipe
 from gistner.schemes import Chunk, Scheme
 from gistner.scoring import Score, Scores, score_entities
 from gistner.sentences import sentence_spans
+from gistner.span_scores import Calibration, log_odds
 from gistner.stages import (
     MAIN_GRAPH,
     Arrays,
@@ -61,6 +62,7 @@ __all__ = [
     "Allowed",
     "Array",
     "Arrays",
+    "Calibration",
     "Chunk",
     "Component",
     "Context",
@@ -108,6 +110,7 @@ __all__ = [
     "hookimpl",
     "length_batches",
     "load",
+    "log_odds",
     "missing_title",
     "needs_extra",
     "position_offsets",

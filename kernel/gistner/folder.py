@@ -12,9 +12,10 @@ from pydantic import Field
 from gistner.components import validate_options
 from gistner.errors import ModelError, RecipeError
 from gistner.recipe import Recipe
+from gistner.span_scores import Calibration
 from gistner.stages import Options, Weights
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 MODEL_CARD = "README.md"
 SAFETENSORS = "weights.safetensors"
@@ -31,6 +32,8 @@ class Manifest(Options):
     plugins: dict[str, str]
     """The package that provided each stage."""
     extras: list[str] = Field(default_factory=list)
+    calibration: Calibration = Field(default_factory=Calibration)
+    """New in format 2."""
     training: dict[str, Any] = Field(default_factory=dict)
     """A record of the run, for people and for the trainer."""
     files: dict[str, str] = Field(default_factory=dict)
@@ -69,8 +72,8 @@ def read_manifest(folder: Path) -> Manifest:
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Seal a folder: list what it now holds."""
     files = {name: _digest(folder / name) for name in _contents(folder)}
-    text = manifest.model_copy(update={"files": files}).model_dump_json(indent=1)
-    (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+    sealed = manifest.model_copy(update={"files": files, "format_version": FORMAT_VERSION})
+    (folder / MANIFEST).write_text(sealed.model_dump_json(indent=1) + "\n", encoding="utf-8")
 
 
 def check_replaceable(target: Path) -> None:

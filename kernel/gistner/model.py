@@ -34,7 +34,8 @@ class Model:
 
     def __post_init__(self) -> None:
         recipe = self.pipeline.recipe.model_dump(exclude={"description", "training"})
-        identity = json.dumps([self.manifest.files, self.manifest.labels, recipe], sort_keys=True)
+        saved = self.manifest.model_dump(include={"files", "labels", "calibration"})
+        identity = json.dumps([saved, recipe], sort_keys=True)
         self.fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:16]
 
     def __repr__(self) -> str:
@@ -76,7 +77,9 @@ class Model:
         """The decoder's readings of a title, best first, each with its score. The beams give several."""
         document = as_document({"title": title, "body": body})
         self._check(document, whole=False)
-        return self.pipeline.alternatives(self.pipeline.prepare(document), self.run)
+        return self.pipeline.alternatives(
+            self.pipeline.prepare(document), self.run, self.manifest.calibration
+        )
 
     def _prepare(
         self, item: DocumentLike | InputError, whole: bool, sections: Collection[str]
@@ -125,7 +128,7 @@ class Model:
 
     def _predict(self, passages: Sequence[Passage]) -> Sequence[list[Entity] | GistnerError]:
         try:
-            return self.pipeline.predict(passages, self.run)
+            return self.pipeline.predict(passages, self.run, self.manifest.calibration)
         except GistnerError as error:
             if len(passages) == 1:
                 return [error]

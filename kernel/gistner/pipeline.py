@@ -1,7 +1,7 @@
 """The way of a document: select, encode, tag, decode. Training and every interface share it."""
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,9 @@ from gistner.tag_scores import Allowed, Array, TagPath, TagScores
 from gistner.text import position_offsets
 
 BATCH_POSITIONS = 6000
+
+Calibrate = Callable[[float], float]
+"""From a span's raw probability to its score. By default it stays raw and unrounded, as fitting needs it."""
 
 
 class Pipeline:
@@ -72,9 +75,11 @@ class Pipeline:
                 inputs |= self.stages[stage].featurise(passages)
         return inputs
 
-    def predict(self, passages: Sequence[Passage], run: RunGraph) -> list[list[Entity]]:
+    def predict(
+        self, passages: Sequence[Passage], run: RunGraph, calibrate: Calibrate = float
+    ) -> list[list[Entity]]:
         entities: list[list[Entity]] = [[] for _ in passages]
-        for batch, found, _ in self._decoded(passages, run):
+        for batch, found, _ in self._decoded(passages, run, calibrate):
             for index, of_passage in zip(batch, found, strict=True):
                 entities[index] = of_passage
         return entities
@@ -84,13 +89,13 @@ class Pipeline:
         outside = np.eye(len(self.scheme.tags))[OUTSIDE]
         results: list[tuple[list[Entity], Array]]
         results = [([], np.tile(outside, (len(passage.offsets), 1))) for passage in passages]
-        for batch, found, marginals in self._decoded(passages, run):
+        for batch, found, marginals in self._decoded(passages, run, float):
             for index, of_passage, padded in zip(batch, found, marginals, strict=True):
                 results[index] = of_passage, padded[: len(passages[index].offsets)].copy()
         return results
 
     def _decoded(
-        self, passages: Sequence[Passage], run: RunGraph
+        self, passages: Sequence[Passage], run: RunGraph, calibrate: Calibrate
     ) -> Iterator[tuple[list[int], list[list[Entity]], Array]]:
         """A batch at a time: the indices of the passages that reach the decoder, and what `_read` gives."""
         for batch in length_batches(passages, range(len(passages))):
@@ -103,9 +108,11 @@ class Pipeline:
             allowed = Allowed.by_scheme(self.scheme, scores.lengths)
             with self.entries["decoder"].blamed():
                 best = [paths[0] for paths in self.decoder.decode(scores, allowed)]
-            yield batch, *self._read([passages[index] for index in batch], best, scores, allowed)
+            yield batch, *self._read([passages[index] for index in batch], best, scores, allowed, calibrate)
 
-    def alternatives(self, passage: Passage, run: RunGraph) -> list[tuple[float, list[Entity]]]:
+    def alternatives(
+        self, passage: Passage, run: RunGraph, calibrate: Calibrate = float
+    ) -> list[tuple[float, list[Entity]]]:
         """The score and the entities of each path that the decoder returns. The gate skips nothing."""
         if not passage.offsets:
             return [(0.0, [])]
@@ -113,7 +120,9 @@ class Pipeline:
         allowed = Allowed.by_scheme(self.scheme, scores.lengths)
         with self.entries["decoder"].blamed():
             (paths,) = self.decoder.decode(scores, allowed)
-        return [(path.score, self._read([passage], [path], scores, allowed)[0][0]) for path in paths]
+        return [
+            (path.score, self._read([passage], [path], scores, allowed, calibrate)[0][0]) for path in paths
+        ]
 
     def score(self, passages: Sequence[Passage], run: RunGraph) -> TagScores:
         inputs = self.featurise(passages)
@@ -124,7 +133,12 @@ class Pipeline:
         return scores
 
     def _read(
-        self, passages: Sequence[Passage], chosen: Sequence[TagPath], scores: TagScores, allowed: Allowed
+        self,
+        passages: Sequence[Passage],
+        chosen: Sequence[TagPath],
+        scores: TagScores,
+        allowed: Allowed,
+        calibrate: Calibrate,
     ) -> tuple[list[list[Entity]], Array]:
         """The entities of each passage's path, and the batch's marginals."""
         lengths = scores.lengths
@@ -136,11 +150,11 @@ class Pipeline:
         found = []
         for row, passage in enumerate(passages):
             entities = []
-            for first, stop, label, score in spans[row]:
+            for first, stop, label, raw in spans[row]:
                 start, end = passage.offsets[first][0], passage.offsets[stop - 1][1]
                 text = passage.text[start:end]
                 evidence = evidence_for(text, passage.gist)
-                entities.append(Entity(start, end, text, label, score=round(score, 6), evidence=evidence))
+                entities.append(Entity(start, end, text, label, score=calibrate(raw), evidence=evidence))
             found.append(entities)
         return found, marginal
 

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from gistner import Document, Entity, Pipeline, RunGraph, score_entities
+from gistner_plugins.evaluation.reliability import judged
 
 
 def title_entities(document: Document) -> list[Entity]:
@@ -21,6 +22,9 @@ class DevSet:
 
     def predict(self, run: RunGraph) -> list[list[Entity]]:
         return self._pipeline.predict(self.passages, run)
+
+    def outcomes(self, predicted: Sequence[Sequence[Entity]]) -> list[tuple[float, bool]]:
+        return [outcome for pair in zip(self.gold, predicted, strict=True) for outcome in judged(*pair)]
 
     def f1(self, predicted: Sequence[Sequence[Entity]]) -> float:
         return score_entities(zip(self.gold, predicted, strict=True)).micro.f1
