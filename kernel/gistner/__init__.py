@@ -45,7 +45,15 @@ from gistner.stages import (
 )
 from gistner.tag_scores import Allowed, Array, Lattice, TagPath, TagScores
 from gistner.terms import Term, term_list
-from gistner.text import FUNCTION_WORDS, POSITION, WORD_CHARACTER, fold_case, position_offsets, position_texts
+from gistner.text import (
+    FUNCTION_WORDS,
+    POSITION,
+    WORD_CHARACTER,
+    could_be_chinese,
+    fold_case,
+    position_offsets,
+    position_texts,
+)
 from gistner.whole import Sentence, body_sentences, section_key
 
 __all__ = [
@@ -105,6 +113,7 @@ __all__ = [
     "as_document",
     "body_sentences",
     "check_replaceable",
+    "could_be_chinese",
     "default_registry",
     "fold_case",
     "hookimpl",

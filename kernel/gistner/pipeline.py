@@ -174,7 +174,10 @@ class Pipeline:
 
 
 def length_batches(
-    passages: Sequence[Passage], indices: Iterable[int], max_passages: int = 128
+    passages: Sequence[Passage],
+    indices: Iterable[int],
+    max_passages: int = 128,
+    max_size: int = BATCH_POSITIONS,
 ) -> Iterator[list[int]]:
     """Group the indices of passages of similar size. Those with nothing to tag are left out."""
     sizes = {
@@ -184,7 +187,7 @@ def length_batches(
     }
     batch: list[int] = []
     for index in sorted(sizes, key=sizes.__getitem__):
-        if batch and (len(batch) == max_passages or (len(batch) + 1) * sizes[index] > BATCH_POSITIONS):
+        if batch and (len(batch) == max_passages or (len(batch) + 1) * sizes[index] > max_size):
             yield batch
             batch = []
         batch.append(index)

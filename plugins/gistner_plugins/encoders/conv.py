@@ -26,6 +26,7 @@ class ConvOptions(Options):
     title_dilations: tuple[PositiveInt, ...] = Field(
         (1, 2, 1), min_length=1, description="Then over the title"
     )
+    pool_gist: bool = Field(False, description="Give every title token a summary of the whole gist")
     bigram_width: int = Field(48, ge=1)
     max_tokens: int = Field(30_000, ge=1)
     max_bigrams: int = Field(100_000, ge=0)
@@ -78,7 +79,6 @@ class ConvEncoder(Encoder):
         token, affix, shape, identity, is_word = np.frombuffer(described, dtype=np.int64).reshape(-1, 5).T
 
         sizes = np.array([1, *map(len, pieces)])
-        starts = np.cumsum(sizes) - sizes
         piece = np.repeat(np.arange(len(sizes)), sizes)
         titles = slice(1, len(passages) + 1)
         title_count = 1 + sizes[titles].sum()
@@ -94,7 +94,11 @@ class ConvEncoder(Encoder):
 
         # From the last layer back, keep only the rows that the next layer reads. Titles stay in front.
         inputs: Arrays = {}
-        rows, inputs["aligned"] = _rows_read(aligned, title_count, len(piece))
+        if self.options.pool_gist:
+            rows, inputs["aligned"], inputs["owners"] = index, aligned, owner[:title_count]
+            inputs["gists"] = _runs(np.bincount(owner[title_count:], minlength=len(passages)), title_count)
+        else:
+            rows, inputs["aligned"] = _rows_read(aligned, title_count, len(piece))
         for layer, dilation in reversed(list(enumerate(self.options.shared_dilations))):
             rows, inputs[f"shared_{layer}"] = _rows_read(
                 _taps(piece, rows, dilation), title_count, len(piece)
@@ -104,14 +108,19 @@ class ConvEncoder(Encoder):
         if self.options.lexicon:
             words = self._lexicon.features(identity[:title_count], piece[:title_count])
             inputs["words"] = np.pad(words, ((0, len(rows) - title_count), (0, 0)))
-        columns = np.arange(sizes[titles].max())
         return inputs | {
             "tokens": token[rows],
             "affixes": affix[rows],
             "shapes": shape[rows] * 2 + (rows >= title_count),
             "bigrams": self.vocabulary.bigram_ids(token[rows], token[following[rows]]),
-            "positions": np.where(columns < sizes[titles, None], starts[titles, None] + columns, 0),
+            "positions": _runs(sizes[titles], 1),
         }
+
+
+def _runs(sizes: Array, first: int) -> Array:
+    """`[run, column]`: the rows of consecutive runs of these sizes, padded with the edge."""
+    columns = np.arange(max(1, sizes.max()))
+    return np.where(columns < sizes[:, None], (first + np.cumsum(sizes) - sizes)[:, None] + columns, 0)
 
 
 def _taps(piece: Array, rows: Array, dilation: int) -> Array:

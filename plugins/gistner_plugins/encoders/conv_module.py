@@ -45,6 +45,8 @@ class ConvModule(EncoderModule):
         self.dropout = nn.Dropout(options.dropout)
         self.shared = nn.ModuleList(_Convolution(width, options.dropout) for _ in options.shared_dilations)
         self.fuse = nn.Linear(2 * width, width)
+        self.summarise = nn.Linear(width, width) if options.pool_gist else None
+        self.spread = nn.Linear(width, width, bias=False) if options.pool_gist else None
         self.title = nn.ModuleList(_Convolution(width, options.dropout) for _ in options.title_dilations)
         self.norm = nn.LayerNorm(width)
 
@@ -63,7 +65,12 @@ class ConvModule(EncoderModule):
         found = (inputs["aligned"] > 0).to(states.dtype)
         weights = found / found.sum(-1, keepdim=True).clamp(min=1)
         in_gist = (weights[:, :, None] @ functional.embedding(inputs["aligned"], states)).flatten(1)
-        states = functional.embedding(inputs["title_0"][:, 1], states) + self.fuse(in_gist)
+        evidence = self.fuse(in_gist)
+        if self.summarise and self.spread:
+            cues = functional.embedding(inputs["gists"], self.summarise(states).relu())
+            summaries = (cues * (inputs["gists"] > 0)[..., None]).amax(1)
+            evidence = evidence + functional.embedding(inputs["owners"], self.spread(summaries))
+        states = functional.embedding(inputs["title_0"][:, 1], states) + evidence
         for index, layer in enumerate(self.title):
             states = layer(states, inputs[f"title_{index}"])
         return Encoded(functional.embedding(inputs["positions"], self.norm(states)))

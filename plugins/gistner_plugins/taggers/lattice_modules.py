@@ -1,5 +1,6 @@
 """The torch modules of the softmax and CRF taggers."""
 
+import torch
 from torch import Tensor, nn
 from torchcrf import CRF
 
@@ -12,10 +13,22 @@ class SoftmaxModule(TaggerModule):
         self.emit = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, tag_count))
 
     def forward(self, encoded: Encoded, inputs: Tensors) -> Tensors:
-        return {"emissions": self.emit(encoded.states).log_softmax(-1)}
+        # On rows, the export keeps the weight under its name, where continued training looks for it.
+        rows = self.emit(encoded.states.flatten(0, 1)).log_softmax(-1)
+        return {"emissions": rows.view(encoded.states.shape[0], encoded.states.shape[1], -1)}
 
     def loss(self, encoded: Encoded, inputs: Tensors, tags: Tensor, mask: Tensor) -> Tensor:
-        return nn.functional.cross_entropy(self.emit(encoded.states[mask]).float(), tags[mask])
+        scores = self.emit(encoded.states).float().log_softmax(-1)
+        outside = scores[..., :1]
+        if "unmarked" in inputs:
+            unmarked = scores.masked_fill(~inputs["unmarked"][:, None], -1e9)
+            outside = torch.cat([outside, unmarked], -1).logsumexp(-1, keepdim=True)
+        losses = -torch.cat([outside, scores[..., 1:]], -1).gather(-1, tags[..., None])[..., 0]
+        if "odds" in inputs:
+            total = inputs["odds"].sum(-1)
+            losses = torch.where(total > 0, -(inputs["odds"] * scores).sum(-1) / total.clamp(min=1), losses)
+        mean: Tensor = (losses * mask).sum() / mask.sum()
+        return mean
 
 
 class CrfModule(TaggerModule):

@@ -1,56 +1,15 @@
-"""More titles to learn from: clauses of labelled bodies, other names, and titles without their body."""
+"""Variations of the examples: other names, and titles without their body."""
 
 import random
-import re
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from gistner import Chunk, Document, Entity, Passage, position_offsets
+import numpy as np
+
+from gistner import Chunk, Passage, position_offsets
 from gistner_plugins.training.examples import Example
 from gistner_plugins.training.settings import Settings
-
-_clause_break = re.compile(r"[，。；！？\n]+|[.;!?]+(?:\s+|$)")
-_HEADLINE_POSITIONS = (6, 24)
-_BODY_REACH = 1000
-
-
-def body_clauses(document: Document, rng: random.Random) -> Iterator[Document]:
-    """Runs of clauses as headlines, each with the text around it as its body.
-
-    A body counts as labelled when it has an entity. Headlines often run their clauses together, so
-    the punctuation between Chinese clauses is kept, dropped or turned into a space.
-    """
-    entities = sorted((e for e in document.entities or () if e.field == "body"), key=lambda e: e.start)
-    if not entities:
-        return
-    body, starts = document.body, [entity.start for entity in entities]
-    inside = {offset for entity in entities for offset in range(entity.start, entity.end)}
-    breaks = [
-        match.span() for match in _clause_break.finditer(body) if inside.isdisjoint(range(*match.span()))
-    ]
-    title, found = "", list[Entity]()
-    first = start = 0
-    for end, following in [*breaks, (len(body), len(body))]:
-        shift = len(title) - start
-        for entity in entities[bisect_left(starts, start) : bisect_left(starts, end)]:
-            found.append(replace(entity, start=entity.start + shift, end=entity.end + shift, field="title"))
-        title += body[start:end]
-        mark, start = body[end:following], following
-        if (
-            "，" in mark
-            and "\n" not in mark
-            and len(position_offsets(title)) < rng.randint(*_HEADLINE_POSITIONS)
-        ):
-            title += rng.choice(
-                (mark, " ") if title[-1:].isascii() or title[-1:].isdigit() else (mark, " ", "")
-            )
-            continue
-        if title.strip():
-            around = f"{body[max(0, first - _BODY_REACH) : first]}\n{body[start : start + _BODY_REACH]}"
-            yield Document(title, around, document.id, entities=found, place=document.place)
-        title, found, first = "", [], start
 
 
 class Augmenter:
@@ -59,7 +18,7 @@ class Augmenter:
     def __init__(self, examples: Sequence[Example], settings: Settings) -> None:
         self._settings = settings
         names = defaultdict(set)
-        for passage, chunks, _ in examples:
+        for passage, chunks, *_ in examples:
             for chunk in chunks:
                 names[chunk.label].add(passage.text[slice(*_span(passage, chunk))])
         self._names = {label: sorted(texts) for label, texts in names.items()}
@@ -72,7 +31,7 @@ class Augmenter:
         return example
 
     def _with_another_name(self, example: Example, rng: random.Random) -> Example:
-        passage, chunks, weight = example
+        passage, chunks, odds = example.passage, example.chunks, example.odds
         chosen = rng.choice(chunks)
         start, end = _span(passage, chosen)
         old = passage.text[start:end]
@@ -90,8 +49,14 @@ class Augmenter:
             )
             for c in chunks
         ]
-        gist = [replace(piece, text=piece.text.replace(old, in_body)) for piece in passage.gist]
-        return Example(replace(passage, text=text, offsets=offsets, gist=gist), moved, weight)
+        # A title's first word has a capital that it lacks in the body.
+        spelling = old if any(old in piece.text for piece in passage.gist) else old.lower()
+        gist = [replace(piece, text=piece.text.replace(spelling, in_body)) for piece in passage.gist]
+        if odds is not None:
+            certain = np.zeros((chosen.end - chosen.start + growth, odds.shape[1]), odds.dtype)
+            odds = np.concatenate([odds[: chosen.start], certain, odds[chosen.end :]])
+        passage = replace(passage, text=text, offsets=offsets, gist=gist)
+        return example._replace(passage=passage, chunks=moved, odds=odds)
 
     def _needing_the_body(self, name: str, label: str, rng: random.Random) -> tuple[str, str]:
         """A name for the title, and its form in the body. A memorised name needs no evidence."""

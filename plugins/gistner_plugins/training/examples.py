@@ -6,18 +6,48 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gistner import Array, Chunk, Document, Entity, Passage, Scheme, position_offsets
+from gistner import (
+    Array,
+    Arrays,
+    Chunk,
+    Document,
+    Entity,
+    InputError,
+    Passage,
+    Pipeline,
+    Scheme,
+    position_offsets,
+)
+from gistner_plugins.taggers.lattice import SoftmaxTagger
 from gistner_plugins.training.dev_set import title_entities
+
+UNMARKED = "unmarked"
 
 
 class Example(NamedTuple):
     passage: Passage
     chunks: Sequence[Chunk]
     weight: float = 1.0
+    odds: Array | None = None
+    """`[position, tag]`: a teacher's weights for the tags. A row of zeros leaves it to `chunks`."""
+    unmarked: tuple[str, ...] = ()
+    """Labels that may stand where `chunks` has nothing."""
 
 
 def title_chunks(document: Document) -> list[Chunk]:
     return as_chunks(document.title, title_entities(document), document.place, lambda _: None)
+
+
+def unmarked_labels(document: Document, pipeline: Pipeline) -> tuple[str, ...]:
+    """The labels that a document's annotators did not look for."""
+    labels = document.metadata.get(UNMARKED) or []
+    if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
+        raise InputError(f'"{UNMARKED}" must be a list of labels, such as ["LOC"]', document.place)
+    if labels and not isinstance(pipeline.tagger, SoftmaxTagger):
+        raise InputError(
+            f'"{UNMARKED}" needs the softmax tagger. Add --set tagger.name=softmax', document.place
+        )
+    return tuple(labels)
 
 
 def check_labels(document: Document, warn: Callable[[str], None], with_body: bool) -> None:
@@ -63,3 +93,16 @@ def count_transitions(sequences: Iterable[Sequence[int]], scheme: Scheme) -> Arr
 def tag_matrix(examples: Sequence[Example], scheme: Scheme) -> Array:
     length = max(len(example.passage.offsets) for example in examples)
     return np.array([scheme.encode(example.chunks, length) for example in examples], dtype=np.int64)
+
+
+def soft_targets(examples: Sequence[Example], tags: Array, scheme: Scheme) -> Arrays:
+    """What a batch says beyond its tags, for a tagger that can use it."""
+    targets: Arrays = {}
+    if any(example.odds is not None for example in examples):
+        targets["odds"] = np.zeros((*tags.shape, len(scheme.tags)), dtype=np.uint8)
+        for row, example in zip(targets["odds"], examples, strict=True):
+            if example.odds is not None:
+                row[: len(example.odds)] = example.odds
+    if any(example.unmarked for example in examples):
+        targets[UNMARKED] = np.array([[tag[2:] in e.unmarked for tag in scheme.tags] for e in examples])
+    return targets

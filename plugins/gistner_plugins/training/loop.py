@@ -1,25 +1,29 @@
 """The optimisation loop. All its randomness comes from (seed, epoch, step), so a resumed run is exact."""
 
 import copy
+import math
 import random
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from rich.console import Console
 from rich.progress import Progress
+from torch.utils.data import DataLoader
 
-from gistner import GistnerError, Pipeline, length_batches
+from gistner import Array, Arrays, GistnerError, Pipeline, length_batches
 from gistner_plugins.formats.files import replacing
 from gistner_plugins.network import Network, Tensors, best_device
 from gistner_plugins.training.augmentation import Augmenter
 from gistner_plugins.training.dev_set import DevSet
-from gistner_plugins.training.examples import Example, tag_matrix
+from gistner_plugins.training.examples import Example, soft_targets, tag_matrix
 from gistner_plugins.training.settings import Settings
 
 _BATCHES_A_POOL = 20  # sorting within pools, not the whole epoch, keeps batches varied
+_PART_SIZES = {"cpu": 6000, "cuda": 32_000}  # characters computed at once
 
 
 @dataclass
@@ -31,6 +35,14 @@ class History:
     best_weights: Tensors = field(default_factory=dict)
 
 
+class Part(NamedTuple):
+    """As much of a batch as fits in memory, and its share of the batch's loss."""
+
+    inputs: Arrays
+    tags: Array
+    share: float
+
+
 def has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
@@ -38,12 +50,22 @@ def has_bf16(device: torch.device) -> bool:
 
 
 class Loop:
-    def __init__(self, pipeline: Pipeline, settings: Settings, checkpoint: Path, console: Console) -> None:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        settings: Settings,
+        checkpoint: Path,
+        console: Console,
+        start: Callable[[Network], None] | None = None,
+    ) -> None:
+        """`start` sets the first weights, in place of the encoder's pretrained ones."""
         self.pipeline, self.settings, self.checkpoint, self.console = pipeline, settings, checkpoint, console
         self.device = best_device()
         self.bf16 = settings.precision == "bf16" or (settings.precision == "auto" and has_bf16(self.device))
         torch.manual_seed(settings.seed)
-        self.network = Network(pipeline.encoder, pipeline.tagger, pretrained=not checkpoint.exists())
+        self.network = Network(pipeline.encoder, pipeline.tagger, not (start or checkpoint.exists()))
+        if start:
+            start(self.network)
         self.network.to(self.device)
         self.rates = [settings.encoder_learning_rate or settings.learning_rate, settings.learning_rate]
         groups = [{"params": list(part.parameters())} for part in (self.network.encoder, self.network.tagger)]
@@ -55,20 +77,22 @@ class Loop:
             self._restore()
         self._saved_at = time.monotonic()
 
-    def run(self, examples: Sequence[Example], dev: DevSet) -> None:
-        """Train to the last epoch, then leave the network at its best one on dev."""
+    def run(self, examples: Sequence[Example], dev: DevSet, pool: Sequence[Example] = ()) -> None:
+        """Leaves the network at its best epoch on dev. Each epoch draws anew from the self-training pool."""
         history, epochs = self.history, self.settings.epochs
         self.console.print(
             f"{len(examples):,} examples, on {self.device} in {'bf16' if self.bf16 else 'fp32'}"
         )
-        augmenter = Augmenter(examples, self.settings)
+        augmenter = Augmenter([*examples, *pool], self.settings)
         for epoch in range(len(history.dev_f1), epochs):
             if self._has_stalled():
                 self.console.print(f"stopping: dev F1 has not risen for {self.settings.patience} epochs")
                 break
             began = time.monotonic()
             rng = random.Random(f"{self.settings.seed} {epoch}")
-            loss = self._epoch(epoch, self._batches([augmenter.vary(e, rng) for e in examples], rng))
+            drawn = rng.sample(pool, min(len(pool), self.settings.self_training * len(examples)))
+            varied = [augmenter.vary(example, rng) for example in (*examples, *drawn)]
+            loss = self._epoch(epoch, self._batches(varied, rng))
             f1 = dev.f1(dev.predict(self.averaged.eval().run))
             if f1 >= max(history.dev_f1, default=0):
                 history.best_epoch, history.best_weights = (
@@ -77,7 +101,7 @@ class Loop:
                 )
             history.dev_f1.append(f1)
             history.step = 0
-            self._save()
+            self._save_if_due()
             seconds = time.monotonic() - began
             self.console.print(
                 f"epoch {epoch + 1}/{epochs}: loss {loss:.4f}, dev F1 {100 * f1:.2f}, {seconds:.0f} s"
@@ -105,57 +129,71 @@ class Loop:
         settings, losses = self.settings, []
         with Progress(console=self.console, transient=True, disable=not self.console.is_terminal) as progress:
             bar = progress.add_task(f"epoch {epoch + 1}/{settings.epochs}", total=len(batches))
-            for step in range(self.history.step, len(batches)):
-                if time.monotonic() - self._saved_at > settings.checkpoint_seconds:
-                    self._save()
+            loader: DataLoader[list[Part]] = DataLoader(
+                batches[self.history.step :],  # type: ignore[arg-type]
+                batch_size=None,
+                collate_fn=self.parts,
+                num_workers=settings.loaders,
+                multiprocessing_context="fork" if settings.loaders else None,
+            )
+            for step, parts in enumerate(loader, self.history.step):
+                self._save_if_due()
                 torch.manual_seed(hash((settings.seed, epoch, step)))
-                losses.append(
-                    self._step(batches[step], (epoch + (step + 0.5) / len(batches)) / settings.epochs)
-                )
+                losses.append(self._step(parts, (epoch + (step + 0.5) / len(batches)) / settings.epochs))
                 self.history.step = step + 1
                 progress.update(bar, completed=step + 1)
         return sum(losses) / len(losses)
 
-    def _step(self, batch: Sequence[Example], done: float) -> float:
+    def _step(self, parts: Sequence[Part], done: float) -> float:
         warmup = self.settings.warmup
         for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
             group["lr"] = rate * (done / warmup if done < warmup else (1 - done) / (1 - warmup))
         self.optimiser.zero_grad()
-        loss, mean_weight = self.accumulate(batch)
+        loss, mean_weight = self.accumulate(parts)
         # Clipping every batch to one norm would undo the examples' weights.
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), mean_weight)
         self.optimiser.step()
         if self.averaged is not self.network:
             # The average starts as a copy, and slows down as the warm-up ends.
             share = max(1 - self.settings.averaging, 1 - done / warmup if warmup else 0)
-            weights = self.network.state_dict()
-            for name, mean in self.averaged.state_dict().items():
-                if mean.is_floating_point():
-                    mean.lerp_(weights[name], share)
+            means, weights = (
+                [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
+                for network in (self.averaged, self.network)
+            )
+            torch._foreach_lerp_(means, weights, share)
         return loss
 
-    def accumulate(self, batch: Sequence[Example]) -> tuple[float, float]:
-        """Add up a batch's gradient, in parts that fit in memory. Returns its loss and its mean weight."""
-        passages = [example.passage for example in batch]
+    def parts(self, batch: Sequence[Example]) -> list[Part]:
+        passages, scheme = [example.passage for example in batch], self.pipeline.scheme
         positions = sum(len(passage.offsets) for passage in passages)
-        total = mean_weight = 0.0
+        parts = []
         for weight in sorted({example.weight for example in batch}):
-            for part in length_batches(
-                passages, (i for i, e in enumerate(batch) if e.weight == weight), len(batch)
-            ):
-                inputs = self.network.tensors(self.pipeline.featurise([passages[i] for i in part]))
-                tags = tag_matrix([batch[i] for i in part], self.pipeline.scheme)
-                with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
-                    loss = self.network.loss(inputs, torch.as_tensor(tags, device=self.device))
-                if not loss.isfinite():
-                    raise GistnerError(
-                        "Training diverged: the loss is not a number. Lower training.learning_rate."
-                    )
+            alike = (index for index, example in enumerate(batch) if example.weight == weight)
+            for indices in length_batches(passages, alike, len(batch), _PART_SIZES[self.device.type]):
+                examples = [batch[index] for index in indices]
+                tags = tag_matrix(examples, scheme)
+                inputs = self.pipeline.featurise([example.passage for example in examples])
                 share = weight * int(inputs["lengths"].sum()) / positions
-                (share * loss).backward()
-                total += share * loss.item()
-                mean_weight += share
-        return total, mean_weight
+                parts.append(Part(inputs | soft_targets(examples, tags, scheme), tags, share))
+        return parts
+
+    def accumulate(self, parts: Sequence[Part]) -> tuple[float, float]:
+        """Add up a batch's gradient. Returns its loss and its mean weight."""
+        total = 0.0
+        for inputs, tags, share in parts:
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+                loss = self.network.loss(
+                    self.network.tensors(inputs), torch.as_tensor(tags, device=self.device)
+                )
+            (share * loss).backward()
+            total += share * loss.item()
+        if not math.isfinite(total):
+            raise GistnerError("Training diverged: the loss is not a number. Lower training.learning_rate.")
+        return total, sum(part.share for part in parts)
+
+    def _save_if_due(self) -> None:
+        if time.monotonic() - self._saved_at >= self.settings.checkpoint_seconds:
+            self._save()
 
     def _save(self) -> None:
         state = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}

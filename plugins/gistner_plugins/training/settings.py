@@ -19,6 +19,7 @@ class Settings(Options):
     averaging: float = Field(0, ge=0, lt=1)
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     checkpoint_seconds: float = Field(120, ge=0)
+    loaders: int = Field(0, ge=0)
 
     whole: bool = False
     drop_body: float = Field(0, ge=0, le=1)
@@ -27,6 +28,7 @@ class Settings(Options):
     optional_suffixes: str = ""
     body_clauses: bool = False
     title_repeats: int = Field(1, ge=1)
+    self_training: int = Field(0, ge=0)
     distant_supervision: bool = False
     distant_weight: float = Field(1, gt=0)
     distant_sentences: int | None = Field(None, ge=1)

@@ -9,18 +9,25 @@ from filelock import FileLock, Timeout
 
 from gistner import ModelError
 
+STAGED = "model"
 CHECKPOINT = "checkpoint.pt"
+FIRST_CHECKPOINT = f"first-{CHECKPOINT}"
+TAUGHT = "taught"
 
 
 def _root(output: Path) -> Path:
     return output.with_name(f"{output.name}.training")
 
 
+def _holds_work(workspace: Path) -> bool:
+    return any(workspace.glob(f"*{CHECKPOINT}")) or any(workspace.glob(f"{TAUGHT}/*.npz"))
+
+
 @contextmanager
 def open_workspace(output: Path, run: str) -> Iterator[Path]:
-    """Once it holds a checkpoint, the workspace outlives any interruption."""
+    """Once it holds a checkpoint or a teacher's labels, the workspace outlives any interruption."""
     workspace = _root(output) / run
-    if any(path.parent != workspace for path in _root(output).glob(f"*/{CHECKPOINT}")):
+    if any(path != workspace and _holds_work(path) for path in _root(output).glob("*")):
         raise ModelError(
             f"{_root(output)} holds an unfinished run with another recipe or other data. "
             "Run that command again to resume it, or delete the folder to start anew."
@@ -38,7 +45,7 @@ def open_workspace(output: Path, run: str) -> Iterator[Path]:
             yield workspace
             finished = True
     finally:
-        if finished or not (workspace / CHECKPOINT).exists():
+        if finished or not _holds_work(workspace):
             discard_workspace(output, run)
 
 
