@@ -7,7 +7,8 @@ import gistner
 from gistner import ModelError
 from support import ROOT, cli, records, spans
 
-FORMAT_1 = ROOT / "tests/fixtures/format-1"
+FIXTURES = ROOT / "tests/fixtures"
+FORMAT_1 = FIXTURES / "format-1"
 
 
 @pytest.fixture
@@ -21,11 +22,11 @@ def edit_manifest(folder, **changes):
 
 
 @pytest.mark.parametrize("runtime", ["onnx", "torch"])
-@pytest.mark.parametrize("name", ["conv-crf", "bert-softmax"])
-def test_folders_of_format_1_open_and_tag_as_when_they_were_saved(name, runtime):
-    saved = records((FORMAT_1 / f"{name}.jsonl").read_text(encoding="utf-8"))
+@pytest.mark.parametrize("name", ["format-1/conv-crf", "format-1/bert-softmax", "format-2/conv-crf-bio"])
+def test_folders_of_every_format_open_and_tag_as_when_they_were_saved(name, runtime):
+    saved = records((FIXTURES / f"{name}.jsonl").read_text(encoding="utf-8"))
     for result, record in zip(
-        gistner.load(FORMAT_1 / name, runtime=runtime).tag_many(saved), saved, strict=True
+        gistner.load(FIXTURES / name, runtime=runtime).tag_many(saved), saved, strict=True
     ):
         assert spans(result) == spans(result.document)
         assert [e.score for e in result.entities] == pytest.approx(
@@ -36,7 +37,7 @@ def test_folders_of_format_1_open_and_tag_as_when_they_were_saved(name, runtime)
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda f: edit_manifest(f, format_version=2, novelty=1), "format version 2.*Upgrade gistner"),
+        (lambda f: edit_manifest(f, format_version=3, novelty=1), "format version 3.*Upgrade gistner"),
         (lambda f: edit_manifest(f, labels=["LOC"]), "manifest.json is damaged"),
         (lambda f: edit_manifest(f, recipe=None), "manifest.json is damaged"),
         (
@@ -54,6 +55,19 @@ def test_damage_is_named(folder, damage, message):
     with pytest.raises(ModelError, match=message):
         gistner.load(folder)
     assert cli("tag", "--title", "云州", "--model", folder).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"calibration": {"slope": -1}}, "slope"),
+        ({"files": {"../model/README.md": ""}}, "outside the folder"),
+    ],
+)
+def test_a_manifest_with_impossible_values_is_refused(folder, changes, message):
+    edit_manifest(folder, **changes)
+    with pytest.raises(ModelError, match=f"(?s)manifest.json is damaged.*{message}"):
+        gistner.load(folder)
 
 
 def test_a_missing_plugin_is_named_by_its_package(tiny_folder):

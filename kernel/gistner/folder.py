@@ -62,6 +62,8 @@ def read_manifest(folder: Path) -> Manifest:
     except (OSError, ValueError, KeyError, TypeError, RecipeError) as error:
         raise ModelError(f"{path} is damaged ({type(error).__name__}: {error}). {_RESTORE}") from None
     for name, digest in manifest.files.items():
+        if Path(name).anchor or ".." in Path(name).parts:
+            raise ModelError(f"{path} is damaged: it lists {name}, outside the folder. {_RESTORE}")
         if not (folder / name).is_file():
             raise ModelError(f"{folder / name} is missing. {_RESTORE}")
         if _digest(folder / name) != digest:
@@ -95,10 +97,14 @@ def publish(staged: Path, target: Path) -> None:
     """Move a sealed folder into place by renaming, so that `target` is never a part of a model."""
     check_replaceable(target)
     replaced = staged.with_name(f"{staged.name}.replaced")
-    if target.exists():
-        shutil.rmtree(replaced, ignore_errors=True)
-        target.rename(replaced)
-    staged.rename(target)
+    try:
+        if target.exists():
+            shutil.rmtree(replaced, ignore_errors=True)
+            target.rename(replaced)
+        staged.rename(target)
+    finally:
+        if replaced.exists() and not target.exists():  # stopped between the two renames
+            replaced.rename(target)
     shutil.rmtree(replaced, ignore_errors=True)
 
 

@@ -22,7 +22,7 @@ def fit_calibration(outcomes: Sequence[tuple[float, bool]]) -> Calibration:
     targets = np.where(right, 1 - 1 / (right.sum() + 2), 1 / ((~right).sum() + 2))
 
     def excess(slope: float, intercept: float) -> Array:
-        return 1 / (1 + np.exp(-slope * odds - intercept)) - targets
+        return np.asarray(1 / (1 + np.exp(-slope * odds - intercept)) - targets)
 
     def best_intercept(slope: float) -> float:
         return _root(lambda intercept: excess(slope, intercept).sum() + intercept, *_INTERCEPTS)
