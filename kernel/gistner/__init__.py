@@ -19,7 +19,7 @@ from gistner.folder import (
 from gistner.hookspecs import hookimpl
 from gistner.intake import MAX_BODY_LENGTH, MAX_TITLE_LENGTH, as_document, missing_title
 from gistner.loading import load, usable_cores
-from gistner.model import Model
+from gistner.model import Model, check_min_score
 from gistner.pipeline import Pipeline, length_batches
 from gistner.plugins import KINDS, Registry, default_registry
 from gistner.recipe import Recipe, read_recipe
@@ -104,6 +104,7 @@ __all__ = [
     "Weights",
     "as_document",
     "body_sentences",
+    "check_min_score",
     "check_replaceable",
     "default_registry",
     "fold_case",

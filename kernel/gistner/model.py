@@ -5,6 +5,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from numbers import Real
 
 from gistner.documents import Document, Entity, Result
 from gistner.errors import GistnerError, InputError, PluginError
@@ -21,6 +22,13 @@ _CHUNK_CHARACTERS = 500_000
 Sections = Collection[str] | str
 _Parts = list[tuple[Sentence | None, Passage]]
 """What is tagged of one document. The title has no Sentence."""
+_Chunk = list[tuple[Document, _Parts | GistnerError]]
+
+
+def check_min_score(min_score: float) -> float:
+    if not (isinstance(min_score, Real) and 0 <= float(min_score) <= 1):  # NaN fails both comparisons
+        raise InputError(f"The minimum score is a probability from 0 to 1, such as 0.8, not {min_score!r}.")
+    return min_score
 
 
 @dataclass
@@ -46,32 +54,39 @@ class Model:
         return self.pipeline.scheme.labels
 
     def tag(
-        self, title: str | None = None, body: str | None = "", *, whole: bool = False, sections: Sections = ()
+        self,
+        title: str | None = None,
+        body: str | None = "",
+        *,
+        whole: bool = False,
+        sections: Sections = (),
+        min_score: float = 0.0,
     ) -> Result:
         """Tag one document. Raises InputError or PluginError where `tag_many` would set `error`."""
-        (result,) = self.tag_many([{"title": title, "body": body}], whole=whole, sections=sections)
+        document = {"title": title, "body": body}
+        (result,) = self.tag_many([document], whole=whole, sections=sections, min_score=min_score)
         if result.error:
             raise (InputError if result.error_kind == "input" else PluginError)(result.error)
         return result
 
     def tag_many(
-        self, documents: Iterable[DocumentLike | InputError], *, whole: bool = False, sections: Sections = ()
+        self,
+        documents: Iterable[DocumentLike | InputError],
+        *,
+        whole: bool = False,
+        sections: Sections = (),
+        min_score: float = 0.0,
     ) -> Iterator[Result]:
         """Stream results in order. A reader's InputError becomes the result in its place.
 
         `whole` tags the body too. `sections` tags only the parts so named, of which "title" is one.
+        Entities that score below `min_score` are left out.
         """
+        check_min_score(min_score)  # at the call, not at the first result
         names = sections.split(",") if isinstance(sections, str) else sections
         wanted = set(map(section_key, names)) - {""}
-        chunk: list[tuple[Document, _Parts | GistnerError]] = []
-        characters = 0
-        for item in documents:
-            chunk.append(self._prepare(item, whole or bool(wanted), wanted))
-            characters += len(chunk[-1][0].body)
-            if len(chunk) == _CHUNK_DOCUMENTS or characters > _CHUNK_CHARACTERS:
-                yield from self._finish(chunk)
-                chunk, characters = [], 0
-        yield from self._finish(chunk)
+        chunks = self._chunks(documents, whole or bool(wanted), wanted)
+        return (result for chunk in chunks for result in self._finish(chunk, min_score))
 
     def n_best(self, title: str, body: str | None = "") -> list[tuple[float, list[Entity]]]:
         """The decoder's readings of a title, best first, each with its score. The beams give several."""
@@ -80,6 +95,19 @@ class Model:
         return self.pipeline.alternatives(
             self.pipeline.prepare(document), self.run, self.manifest.calibration
         )
+
+    def _chunks(
+        self, documents: Iterable[DocumentLike | InputError], whole: bool, sections: Collection[str]
+    ) -> Iterator[_Chunk]:
+        chunk: _Chunk = []
+        characters = 0
+        for item in documents:
+            chunk.append(self._prepare(item, whole, sections))
+            characters += len(chunk[-1][0].body)
+            if len(chunk) == _CHUNK_DOCUMENTS or characters > _CHUNK_CHARACTERS:
+                yield chunk
+                chunk, characters = [], 0
+        yield chunk
 
     def _prepare(
         self, item: DocumentLike | InputError, whole: bool, sections: Collection[str]
@@ -114,7 +142,7 @@ class Model:
                 f"Name a model for its language, or name {self.name} to tag it anyway"
             )
 
-    def _finish(self, chunk: Sequence[tuple[Document, _Parts | GistnerError]]) -> Iterator[Result]:
+    def _finish(self, chunk: _Chunk, min_score: float) -> Iterator[Result]:
         passages = [passage for _, parts in chunk if isinstance(parts, list) for _, passage in parts]
         predicted = iter(self._predict(passages))
         for document, parts in chunk:
@@ -124,7 +152,7 @@ class Model:
                 bad_input = isinstance(outcome, InputError)
                 yield Result(document, [], self.fingerprint, message, "input" if bad_input else "plugin")
             else:
-                yield Result(document, outcome, self.fingerprint)
+                yield Result(document, [e for e in outcome if e.score >= min_score], self.fingerprint)
 
     def _predict(self, passages: Sequence[Passage]) -> Sequence[list[Entity] | GistnerError]:
         try:

@@ -35,13 +35,14 @@ def evaluate(
     overrides: options.Adjustments = None,
     whole: Annotated[bool, Option("--whole", help="Score the bodies too.")] = False,
     labels: options.Labels = "",
+    min_score: options.MinScore = 0.0,
     as_json: options.AsJson = False,
     format_name: options.FormatName = None,
     encoding: options.Encoding = "utf-8",
     runtime: options.RuntimeName = None,
     threads: options.Threads = None,
 ) -> None:
-    """Score a model on labelled titles: precision, recall, F1 and the kinds of error."""
+    """Score a model on labelled titles: precision, recall, F1, the kinds of error and calibration."""
     data = LabelledData(format_name, encoding, labels, whole)
     documents = data.stream(files)
     problems = Problems()
@@ -52,7 +53,7 @@ def evaluate(
     )
     learnt_from_bodies = any(map(loaded.manifest.recipe.training.get, ("body_clauses", "whole")))
     known = known_names(training, learnt_from_bodies) if train_files else None
-    results = problems.watch(loaded.tag_many(documents, whole=whole))
+    results = problems.watch(loaded.tag_many(documents, whole=whole, min_score=min_score))
     analysis = analyse((result for result in results if not result.error), known, whole)
     if not problems.good:
         problems.raise_if_any("nothing was scored")
@@ -64,6 +65,7 @@ def evaluate(
             "by_label": {label: _record(score) for label, score in analysis.scores.by_label.items()},
             "by_group": {group: _record(score) for group, score in analysis.groups.items()},
             "errors": analysis.errors,
+            "expected_calibration_error": analysis.calibration_error,
         }
         print(json.dumps(record))
     else:
@@ -91,6 +93,9 @@ def _print(analysis: Analysis) -> None:
         "  false alarm": errors["false_alarm"],
     }
     print_table(("error", "count"), ((kind, str(count)) for kind, count in counts.items()))
+    if analysis.calibration_error is not None:
+        print()
+        print_table(("scores", ""), [("expected calibration error", f"{analysis.calibration_error:.3f}")])
 
 
 def _print_scores(heading: str, scores: Iterable[tuple[str, Score]]) -> None:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from gistner import check_min_score
+
 ModelName = Annotated[
     str | None, Option("--model", "-m", help="A ready-made model or a folder.", show_default="zh-news")
 ]
@@ -21,6 +23,10 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")
 Encoding = Annotated[str, Option("--encoding", help="The input's encoding.")]
 Labels = Annotated[
     str, Option("--labels", help="Keep only these gold labels, and rename some, as in Place=LOC,PER.")
+]
+MinScore = Annotated[
+    float,
+    Option("--min-score", callback=check_min_score, help="Leave out entities that score less; from 0 to 1."),
 ]
 Adjustments = Annotated[
     list[str] | None, Option("--set", help="Change a trained model's option, as in decoder.width=8.")

@@ -34,6 +34,7 @@ def tag(
     whole: Annotated[bool, Option("--whole", help="Tag every sentence of the body too.")] = False,
     sections: Annotated[str, Option(help="Tag only these parts, as in title,abstract,claims.")] = "",
     terms: Annotated[bool, Option("--terms", help="List each document's terms once, with counts.")] = False,
+    min_score: options.MinScore = 0.0,
     output: Annotated[Path | None, Option("--output", "-o", help="Write the results to this file.")] = None,
     with_body: Annotated[
         bool, Option("--with-body", help="Keep the bodies, to train on the output.")
@@ -71,7 +72,9 @@ def tag(
         model, selector=selector, decoder=decoder, overrides=overrides or (), runtime=runtime, threads=threads
     )
     results = problems.watch(
-        _watch_sections(loaded.tag_many(documents, whole=whole, sections=sections), sections)
+        _watch_sections(
+            loaded.tag_many(documents, whole=whole, sections=sections, min_score=min_score), sections
+        )
     )
     if output and output != STANDARD_STREAM:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, to tidy up

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from gistner import Entity, Result, Score, Scores, fold_case, score_entities
 from gistner_plugins.evaluation.mentions import name_of, recurs
+from gistner_plugins.evaluation.reliability import Reliability, judged
 from gistner_plugins.training.dev_set import gold_entities
 
 ERROR_KINDS = ("type", "cross_boundary", "missed", "false_alarm")
@@ -17,6 +18,7 @@ class Analysis:
     scores: Scores
     groups: dict[str, Score]
     errors: dict[str, int]
+    calibration_error: float | None
 
 
 def error_kinds(gold: Sequence[Entity], predicted: Sequence[Entity]) -> Iterator[str]:
@@ -39,6 +41,7 @@ def analyse(results: Iterable[Result], known: Collection[str] | None = None, who
     names = [*(() if known is None else ("seen", "unseen")), "recurring", "not_recurring"]
     tallies = {name: Counter[str]() for name in names}
     errors = Counter(dict.fromkeys(ERROR_KINDS, 0))
+    reliability = Reliability()
 
     def groups_of(entity: Entity, body: str) -> Iterator[str]:
         if known is not None:
@@ -58,13 +61,14 @@ def analyse(results: Iterable[Result], known: Collection[str] | None = None, who
                 is_gold, is_found = entity in wanted, entity in found
                 for name in groups_of(entity, body):
                     tallies[name].update(correct=is_gold and is_found, predicted=is_found, gold=is_gold)
+            reliability.add(judged(gold, result.entities))
             yield gold, result.entities
 
     scores = score_entities(pairs())
     groups = {
         name: Score(*(int(t[key]) for key in ("correct", "predicted", "gold"))) for name, t in tallies.items()
     }
-    return Analysis(scores, groups, dict(errors))
+    return Analysis(scores, groups, dict(errors), reliability.error)
 
 
 def _bare(entity: Entity) -> Entity:
