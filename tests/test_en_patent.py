@@ -35,6 +35,10 @@ def test_the_manner_of_descriptions_and_claims(en_patent, body, expected):
     assert found(en_patent.tag(body=body, whole=True)) == expected
 
 
+def test_its_scores_are_calibrated(en_patent):
+    assert en_patent.manifest.calibration != gistner.Calibration()
+
+
 def test_the_documented_command_finds_what_it_shows():
     page = (ROOT / "docs/patents.md").read_text("utf-8")
     arguments, shown = re.search(r"gistner (tag [^\n]*)\n```\s+```text\n(.*?)```", page, re.DOTALL).groups()
