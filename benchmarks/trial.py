@@ -16,7 +16,10 @@ from gistner_plugins.training.trainer import settled
 
 
 def trial(
-    recipe: Recipe, sources: Sources, scored: Mapping[str, Sequence[Document]], registry: Registry | None = None
+    recipe: Recipe,
+    sources: Sources,
+    scored: Mapping[str, Sequence[Document]],
+    registry: Registry | None = None,
 ) -> dict[str, Any]:
     """Dev F1 by epoch, and for each scored split its documents' counts and the sub-words read of each."""
     recipe, settings = settled(recipe, sources)
@@ -30,7 +33,9 @@ def trial(
             split = DevSet(documents, fitting.pipeline)
             pairs = zip(split.gold, split.predict(loop.network.run), strict=True)
             inputs = (fitting.pipeline.featurise([passage]) for passage in split.passages)
-            read = sum(int(a[mask].sum()) for a in inputs for mask in ("attention_mask", "body_mask") if mask in a)
+            read = sum(
+                int(a[mask].sum()) for a in inputs for mask in ("attention_mask", "body_mask") if mask in a
+            )
             record[name] = {
                 "counts": [astuple(score_entities([pair]).micro) for pair in pairs],
                 "tokens": read / len(documents),

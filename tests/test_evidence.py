@@ -34,3 +34,11 @@ def test_a_model_shows_a_part_of_the_name_at_its_offsets(zh_news):
     (piece,) = entity.evidence
     assert (entity.text, piece.text) == ("兴化市", body[piece.start : piece.end])
     assert "从兴化获悉" in piece.text
+
+
+def test_a_body_entity_has_the_same_kind_of_evidence(zh_news):
+    body = "总理视察兴化市。记者昨天从兴化获悉，招聘已经开始。"
+    entity = zh_news.tag(body=body, whole=True).entities[0]
+    (piece,) = entity.evidence
+    assert (entity.text, piece.text) == ("兴化市", body[piece.start : piece.end])
+    assert "从兴化获悉" in piece.text

@@ -1,7 +1,7 @@
 """A recipe names one component a stage, their options and the training settings."""
 
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -65,22 +65,26 @@ class Recipe(Options):
                 )
         return self.model_copy(update=chosen)
 
-    def adjusted(self, overrides: Iterable[str], registry: Registry) -> "Recipe":
+    def adjusted(self, overrides: Sequence[str], registry: Registry) -> "Recipe":
         """A trained model's recipe, with overrides of what its weights do not depend on."""
         free = [
             f"{stage}.{name}"
             for stage, entry, options in self.components(registry)
             for name in (type(options).model_fields if stage == "decoder" else entry.load().adjustable)
         ]
-        values = self.model_dump(mode="json")
         for override in overrides:
             if (key := override.partition("=")[0].strip()) not in free:
                 raise RecipeError(
                     f"{key} cannot be set on a trained model. This one offers: {choices(free)}."
                 )
+        return self.overridden(overrides).resolved(registry)
+
+    def overridden(self, overrides: Iterable[str]) -> "Recipe":
+        values = self.model_dump(mode="json")
+        for override in overrides:
             _apply(values, override)
         recipe: Recipe = validate_options(Recipe, values)
-        return recipe.resolved(registry)
+        return recipe
 
 
 def read_recipe(

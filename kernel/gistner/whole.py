@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from gistner.documents import Document, Entity, Evidence, Section
+from gistner.evidence import evidence_for
 from gistner.sentences import sentence_spans
-from gistner.text import fold_case
 
 LONGEST_SENTENCE = 2000
 _REACH = 1000  # characters of evidence on each side
@@ -30,7 +30,7 @@ class Sentence:
     def placed(self, entity: Entity) -> Entity:
         """An entity of `as_document`, at its offsets in the source's body."""
         name, number = (self.section.name, self.section.number) if self.section else (None, None)
-        evidence = entity.evidence and tuple(self._placed_evidence(entity))
+        evidence = entity.evidence and evidence_for(entity.text, list(self._placed_evidence(entity)))
         start, end = entity.start + self.start, entity.end + self.start
         return Entity(start, end, entity.text, entity.label, "body", name, number, entity.score, evidence)
 
@@ -40,9 +40,8 @@ class Sentence:
             before = piece.start, min(piece.end, seam), self.start - seam
             after = max(piece.start, seam + 1), piece.end, self.end - seam - 1
             for start, end, shift in (before, after):
-                text = self.source.body[start + shift : end + shift]
-                if fold_case(entity.text) in fold_case(text):
-                    yield Evidence(start + shift, end + shift, text)
+                if start < end:
+                    yield Evidence(start + shift, end + shift, self.source.body[start + shift : end + shift])
 
 
 def section_key(name: str) -> str:

@@ -122,6 +122,8 @@ def gistner_models() -> list[Component]:
 
 @hookimpl
 def gistner_commands() -> list[Component]:
-    modules = {name: name for name in ("tag", "train", "evaluate", "check", "compare")}
+    modules = {
+        name: name for name in ("tag", "train", "distill", "calibrate", "evaluate", "check", "compare")
+    }
     modules |= dict.fromkeys(("recipes", "models", "plugins"), "listings")
     return [Component(name, f"gistner_plugins.commands.{module}:{name}") for name, module in modules.items()]

@@ -8,10 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gistner import GistnerError, InputError, Recipe, RecipeError, needs_extra, read_recipe, validate_options
+from gistner import (
+    GistnerError,
+    InputError,
+    Recipe,
+    RecipeError,
+    load,
+    needs_extra,
+    read_recipe,
+    validate_options,
+)
 from gistner_plugins.commands import options
 from gistner_plugins.commands.labelled_data import LabelledData
 from gistner_plugins.commands.tables import print_table
+from gistner_plugins.evaluation.speed import documents_a_second
 from gistner_plugins.formats.files import replacing
 from gistner_plugins.training.dev_set import gold_entities
 from gistner_plugins.training.settings import Settings
@@ -55,7 +65,7 @@ def compare(
         raise InputError("The test data needs two documents or more, and an entity in a title (or --whole).")
     with needs_extra("train"):
         from gistner_plugins.evaluation.comparison import summarise
-        from gistner_plugins.evaluation.trials import Splits, documents_a_second, run_trial
+        from gistner_plugins.evaluation.trials import Splits, run_trial
 
     splits = Splits(train, dev, test, whole)
     trials, failures = {}, {}
@@ -74,7 +84,7 @@ def compare(
         # Speeds are measured together, so that they compare even when the training was spread over days.
         rows = {}
         for name, done in trials.items():
-            speed = documents_a_second(output / name / f"seed-{done[0].seed}", test, timed, whole)
+            speed = documents_a_second(load(output / name / f"seed-{done[0].seed}"), test, timed, whole)
             rows[name] = summarise(name, done, trials.get(baseline), speed)
         _report({name: rows.get(name) or failures[name] for name in plans}, baseline, output)
     if failures:

@@ -31,3 +31,7 @@ MinScore = Annotated[
 Adjustments = Annotated[
     list[str] | None, Option("--set", help="Change a trained model's option, as in decoder.width=8.")
 ]
+ModelFolder = Annotated[Path, Option("--output", "-o", help="The model folder to write.")]
+RecipeOverrides = Annotated[
+    list[str] | None, Option("--set", help="Change a recipe value, as in encoder.layers=4.")
+]

@@ -1,7 +1,6 @@
 """A trial is one recipe trained with one seed and scored on the test data. A finished one is not repeated."""
 
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -11,8 +10,6 @@ from gistner import Document, GistnerError, Recipe, read_manifest, score_entitie
 from gistner_plugins.formats.files import replacing
 from gistner_plugins.training.dev_set import gold_entities
 from gistner_plugins.training.trainer import run_digest, train
-
-_TIMED_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -49,23 +46,6 @@ def run_trial(recipe: Recipe, seed: int, splits: Splits, folder: Path) -> Trial:
         with replacing(saved) as stream:
             stream.write(json.dumps(record).encode())
     return Trial(seed, max(manifest.training["dev_f1"]), record["counts"])
-
-
-def documents_a_second(folder: Path, documents: Sequence[Document], sample: int, whole: bool) -> float:
-    """From raw text to entities, on an even sample. A fast model goes over it until the clock can tell."""
-    model = gistner.load(folder)
-    chosen = (
-        [documents[i * len(documents) // sample] for i in range(sample)]
-        if sample < len(documents)
-        else documents
-    )
-    list(
-        model.tag_many([max(chosen, key=lambda document: len(document.body))], whole=whole)
-    )  # stages load on first use
-    began, done = time.perf_counter(), 0
-    while (seconds := time.perf_counter() - began) < _TIMED_SECONDS:
-        done += sum(1 for _ in model.tag_many(chosen, whole=whole))
-    return done / seconds
 
 
 def count_entities(model: gistner.Model, documents: Sequence[Document], whole: bool) -> list[list[int]]:

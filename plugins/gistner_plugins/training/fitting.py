@@ -173,7 +173,7 @@ class Fitting:
         shown = track(
             documents, "labelling", console=console, transient=True, disable=not console.is_terminal
         )
-        pending = lessons(shown, random.Random(self.settings.seed), most_a_body)
+        pending = lessons(shown, self.settings, most_a_body)
         return list(taught_examples(teacher, self.pipeline, pending, self.workspace / TAUGHT))
 
     def _loop(

@@ -9,12 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gistner import Array, Chunk, Document, Entity, Passage, Pipeline, RunGraph, fold_case
+from gistner import (
+    MAX_TITLE_LENGTH,
+    Array,
+    Chunk,
+    Document,
+    Entity,
+    Passage,
+    Pipeline,
+    RunGraph,
+    body_sentences,
+    fold_case,
+)
 from gistner_plugins.formats.files import replacing
 from gistner_plugins.language.matching import occurrences
 from gistner_plugins.training.clauses import body_clauses
 from gistner_plugins.training.dev_set import title_entities
 from gistner_plugins.training.examples import Example, as_chunks
+from gistner_plugins.training.settings import Settings
 
 _LESSONS_A_FILE = 2048
 _LEVELS = 255
@@ -32,12 +44,15 @@ class Lesson(NamedTuple):
     known: Sequence[Entity] = ()
 
 
-def lessons(documents: Iterable[Document], rng: random.Random, most_a_body: int | None) -> Iterator[Lesson]:
-    """Each unlabelled title, and the clauses of each body. A body's own labels are never read."""
+def lessons(documents: Iterable[Document], settings: Settings, most_a_body: int | None) -> Iterator[Lesson]:
+    """Each unlabelled title, and each body's clauses or sentences. A body's own labels are never read."""
+    rng = random.Random(settings.seed)
     for document in documents:
         if document.entities is None and document.title.strip():
             yield Lesson(document)
-        clauses = list(body_clauses(replace(document, entities=None), rng))
+        bare = replace(document, entities=None)
+        parts = (s.as_document() for s in body_sentences(bare)) if settings.whole else body_clauses(bare, rng)
+        clauses = [part for part in parts if len(part.title) <= MAX_TITLE_LENGTH]
         if most_a_body and len(clauses) > most_a_body:
             clauses = rng.sample(clauses, most_a_body)
         known = title_entities(document)
