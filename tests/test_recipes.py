@@ -9,7 +9,7 @@ from gistner_plugins.training.settings import Settings
 @pytest.mark.parametrize("name", gistner.default_registry().names("recipe"))
 def test_built_in_recipes_are_valid_and_only_our_own_train_for_a_missing_body(name):
     assert (validate_options(Settings, read_recipe(name).training).drop_body > 0) == (
-        name not in [*TSNER_MODELS, *SC_NER_MODELS, "en-patent"]  # the last selects no gist
+        name not in [*TSNER_MODELS, *SC_NER_MODELS, "en-patent", "small"]  # the last two select no gist
     )
 
 
