@@ -95,12 +95,11 @@ def test_a_teachers_labels_are_made_once(tiny_folder, tmp_path):
     assert again[0].odds.argmax(1).tolist() == model.pipeline.scheme.encode(first[0].chunks, 6)
 
 
-def test_self_training_learns_from_bodies_what_no_title_shows_and_resumes_exactly(tmp_path):
-    """沈知秋 is in titles, but only bodies put that name after 感谢."""
+def test_self_training_learns_from_every_clause_and_resumes_exactly(tmp_path):
     people = corpus.NAMES["zh"]["PER"]
     documents = [
         Document(
-            f"记者专访{name}",
+            f"记者专访{name}的故事",
             f"大家感谢{name}的帮助。天气很好。",
             entities=[Entity(4, 4 + len(name), name, "PER")],
         )
@@ -110,6 +109,8 @@ def test_self_training_learns_from_bodies_what_no_title_shows_and_resumes_exactl
     settings = ["training.self_training=2", "training.batch_size=8", "training.checkpoint_seconds=0"]
     first = fitting(tmp_path, Sources(documents, dev), *settings, "training.epochs=6").run()
     assert first.history.dev_f1[-1] == 1
+    taught = np.load(tmp_path / "taught/0.npz")["tags"]
+    assert len(taught) == sum(len(document.body) - 2 for document in documents)
     assert first.settings.batch_size == 24
     resumed = fitting(tmp_path, Sources(documents, dev), *settings, "training.epochs=6").run()
     torch.testing.assert_close(resumed.network.state_dict(), first.network.state_dict(), atol=0, rtol=0)

@@ -95,8 +95,10 @@ class ConvEncoder(Encoder):
         # From the last layer back, keep only the rows that the next layer reads. Titles stay in front.
         inputs: Arrays = {}
         if self.options.pool_gist:
-            rows, inputs["aligned"], inputs["owners"] = index, aligned, owner[:title_count]
-            inputs["gists"] = _runs(np.bincount(owner[title_count:], minlength=len(passages)), title_count)
+            rows, inputs["aligned"], inputs["owners"] = index, aligned, piece[:title_count]
+            # The edge has an empty gist of its own, or it would pass one document's on to the others.
+            gist_sizes = np.bincount(owner[title_count:] + 1, minlength=len(passages) + 1)
+            inputs["gists"] = _runs(gist_sizes, title_count)
         else:
             rows, inputs["aligned"] = _rows_read(aligned, title_count, len(piece))
         for layer, dilation in reversed(list(enumerate(self.options.shared_dilations))):
