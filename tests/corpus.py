@@ -20,6 +20,9 @@ TEMPLATES = {
 # Only the body tells whether these are people or places.
 AMBIGUOUS = ["长宁", "江山", "安平", "永康"]
 CLUES = {"PER": "据说{}先生来了", "LOC": "据说{}市区很大"}
+# A dictionary whose words overlap, so that a character can have several in one place.
+WORDS = [*NAMES["zh"]["LOC"], "云", "州", "青禾", "访问", "专访", "记者", "故事"]
+WORDS += ["今天", "明天", "天气", "天下", "下雨", "今天下雨", "转晴", "晴"]
 
 
 def ambiguous(name, label):

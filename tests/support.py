@@ -1,15 +1,18 @@
+import io
 import json
 import os
 import random
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 
 from gistner import Context, Evidence, Passage, Scheme, position_offsets
+from gistner.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
 GISTNER = [sys.executable, "-m", "gistner"]
@@ -82,6 +85,25 @@ def cli(*arguments, stdin="", env=None, cwd=None):
     )
     assert "Traceback" not in done.stderr
     return done
+
+
+def cli_here(*arguments):
+    """Like `cli`, but in this process: a new one takes seconds to import torch and its exporter."""
+    command = ["gistner", *map(str, arguments)]
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        redirect_stdout(io.StringIO()) as stdout,
+        redirect_stderr(io.StringIO()) as stderr,
+        pytest.raises(SystemExit) as exited,
+    ):
+        patch.setattr(sys, "argv", command)
+        main()
+    code = exited.value.code or 0
+    if isinstance(code, str):  # as the interpreter does
+        print(code, file=stderr)
+        code = 1
+    assert "Traceback" not in stderr.getvalue()
+    return subprocess.CompletedProcess(command, code, stdout.getvalue(), stderr.getvalue())
 
 
 def records(text):

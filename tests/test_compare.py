@@ -4,8 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 import corpus
-from conftest import TINY_CONV
-from support import cli, records, write_records
+from conftest import SHALLOW_CONV
+from gistner_plugins.evaluation import trials
+from support import cli, cli_here, records, write_records
 
 
 @pytest.fixture
@@ -16,18 +17,19 @@ def data(tmp_path):
     return [f"--{name}={tmp_path / name}.jsonl" for name in sizes]
 
 
-def test_compare_reports_resumes_and_goes_on_past_a_recipe_that_fails(tmp_path, data):
+def test_compare_reports_resumes_and_goes_on_past_a_recipe_that_fails(tmp_path, data, monkeypatch):
+    monkeypatch.setattr(trials, "_TIMED_SECONDS", 0.1)
     mine, output = tmp_path / "_a|$b$.toml", tmp_path / "out"
     mine.write_text('[encoder]\nname = "conv"\n[tagger]\nname = "softmax"\n')
     command = ["compare", mine, "wwm-crf", "conv-windows", *data, "-o", output, "--seeds=1"]
     command += [
-        *(f"--set=_a*,conv-*:{s}" for s in TINY_CONV),
+        *(f"--set=_a*,conv-*:{s}" for s in SHALLOW_CONV),
         f"--set=wwm-crf:encoder.checkpoint={tmp_path}/no",
     ]
-    first = cli(*command)
+    first = cli_here(*command)
     assert first.returncode == 1
     assert "Not measured: wwm-crf" in first.stderr
-    again = cli(*command, "--seeds=conv-windows:2")
+    again = cli_here(*command, "--seeds=conv-windows:2")
     assert (again.stderr.count("already trained"), again.stderr.count("epoch 1/")) == (2, 1)
 
     baseline, failed, windows = json.loads((output / "results.json").read_bytes())["rows"]
@@ -47,7 +49,7 @@ def test_compare_reports_resumes_and_goes_on_past_a_recipe_that_fails(tmp_path, 
     assert {"_a|$b$", "conv-windows"} <= set(ElementTree.parse(output / "results.svg").getroot().itertext())
 
     write_records(tmp_path / "test.jsonl", [corpus.as_record(corpus.ambiguous("长宁", "PER"))] * 2)
-    assert "epoch 1/" not in cli(*command).stderr
+    assert "epoch 1/" not in cli_here(*command).stderr
     assert json.loads((output / "results.json").read_bytes())["rows"][0]["f1"] in (0, 1)
 
 

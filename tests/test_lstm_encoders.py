@@ -27,6 +27,13 @@ def test_character_vectors_start_the_embeddings_also_of_characters_not_in_traini
     assert encoder.module(pretrained=False).characters.num_embeddings == 4
 
 
+def test_softlexicon_keeps_a_copy_of_jiebas_dictionary_by_default(tmp_path):
+    encoder = fitted(SoftLexiconEncoder, SoftLexiconOptions(), tmp_path / "a", [Document("记者，记者")])
+    counts = encoder.read_asset("lexicon")
+    assert len(counts) > 300_000
+    assert (counts["记者"], counts["博物馆"]) == (2, 0)
+
+
 @torch.no_grad()
 def test_softlexicon_weighs_its_four_word_sets_by_frequency(tmp_path):
     words = ["中山", "中山西路", "山", "山西", "西路"]

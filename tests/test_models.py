@@ -8,13 +8,13 @@ import torch
 
 import corpus
 import gistner
-from conftest import TINY_MODELS, TITLE_ONLY
+from conftest import TINY_MODELS, TITLE_ONLY, TWINS
 from gistner import Allowed, Document
 from gistner_plugins.network import Network
 from support import assert_same_entities, awkward_documents, spans
 
 
-@pytest.fixture(scope="module", params=TINY_MODELS)
+@pytest.fixture(scope="module", params=[name for name in TINY_MODELS if name not in TWINS])
 def folder(request, tiny_folder):
     return tiny_folder(request.param)
 
@@ -22,6 +22,12 @@ def folder(request, tiny_folder):
 @pytest.fixture(scope="module")
 def model(folder, registry):
     return gistner.load(folder, runtime="onnx", registry=registry)
+
+
+@pytest.mark.parametrize("twins", TWINS.items(), ids=TWINS)
+def test_a_recipe_left_out_of_this_suite_differs_from_its_twin_only_in_its_checkpoint(twins):
+    one, other = (gistner.read_recipe(name, ["encoder.checkpoint=x", "description=x"]) for name in twins)
+    assert one == other
 
 
 def test_it_learns_both_languages(model):

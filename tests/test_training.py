@@ -7,7 +7,7 @@ import torch
 
 import corpus
 import gistner
-from conftest import TINY_CONV
+from conftest import SHALLOW_CONV, TINY_CONV
 from gistner import Chunk, Component, Document, Entity, Evidence, ModelError, Passage, position_offsets
 from gistner_plugins.taggers.lattice import SoftmaxTagger, TaggerOptions
 from gistner_plugins.taggers.lattice_modules import SoftmaxModule
@@ -15,7 +15,7 @@ from gistner_plugins.training.augmentation import Augmenter, body_clauses
 from gistner_plugins.training.examples import Example, check_labels, count_transitions, title_chunks
 from gistner_plugins.training.settings import Settings
 from gistner_plugins.training.trainer import train
-from support import GISTNER, cli, records, started, write_records
+from support import GISTNER, cli, cli_here, records, started, write_records
 
 
 @pytest.fixture
@@ -36,21 +36,22 @@ def command(tmp_path):
 
 def test_a_killed_run_resumes_to_the_same_model(tmp_path, command):
     whole, resumed = tmp_path / "whole", tmp_path / "resumed"
-    assert cli(*command, "-o", whole).returncode == 0
-    with started(*GISTNER, *command, "-o", resumed) as process:
+    env = {"OMP_NUM_THREADS": str(torch.get_num_threads())}  # so that sums round as in this process
+    assert cli_here(*command, "-o", whole).returncode == 0
+    with started(*GISTNER, *command, "-o", resumed, env=env) as process:
         next(line for line in process.stderr if line.startswith("epoch 2/"))
         time.sleep(0.05)
         process.kill()
     assert not resumed.exists()
-    assert "holds an unfinished run" in cli(*command, "--set=training.seed=1", "-o", resumed).stderr
-    with started(*GISTNER, *command, "-o", resumed) as process:
+    assert "holds an unfinished run" in cli_here(*command, "--set=training.seed=1", "-o", resumed).stderr
+    with started(*GISTNER, *command, "-o", resumed, env=env) as process:
         assert next(process.stderr).startswith("Resuming after")
         next(line for line in process.stderr if line.startswith("epoch 12/"))
         process.kill()  # during the export
     assert "Resuming after 12 epochs" in cli(*command, "-o", resumed).stderr
     assert (resumed / "weights.safetensors").read_bytes() == (whole / "weights.safetensors").read_bytes()
     assert not (tmp_path / "resumed.training").exists()
-    assert "already trained" in cli(*command, "-o", resumed).stderr
+    assert "already trained" in cli_here(*command, "-o", resumed).stderr
 
     record = gistner.read_manifest(resumed).training
     (scores,) = records(cli("evaluate", tmp_path / "dev.jsonl", "--model", resumed, "--json").stdout)
@@ -82,7 +83,7 @@ def train_in_torch(output, *overrides):
     registry = gistner.Registry()
     registry.add("tagger", Component("unexportable", UnexportableTagger, TaggerOptions))
     recipe = gistner.read_recipe(
-        "conv-windows", [*TINY_CONV, "tagger.name=unexportable", *overrides], registry
+        "conv-windows", [*SHALLOW_CONV, "tagger.name=unexportable", *overrides], registry
     )
     train(recipe, corpus.documents(200, seed=1), corpus.documents(40, seed=2), output, registry)
     return gistner.load(output, registry=registry)

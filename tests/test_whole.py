@@ -9,7 +9,7 @@ import corpus
 import gistner
 from gistner import Document, Entity, InputError, Section, body_sentences, term_list
 from gistner_plugins.training.whole import as_titles
-from support import awkward_text, cli, records, write_records
+from support import awkward_text, cli, cli_here, records, write_records
 
 BODY = "总理昨天抵达法国\n代表团随后前往德国。他们离开法国。"
 PARTS = [Section("abstract", 0, 8), Section("claims", 9, 19, 1), Section("claims", 19, 26, 2)]
@@ -153,11 +153,11 @@ def test_from_brat_folders_to_scores_with_labels_kept_and_renamed(tmp_path):
     assert set(json.loads(cli("check", dev, "--whole", "--json").stdout)[0]["body_labels"]) == {"LOC", "PER"}
     (tmp_path / "words.vec").write_text("visits 1 0\nrain 0 1\n")
     data = ["--train", train, "--dev", dev, "-o", model]
-    assert "--whole" in cli("train", "conv-windows", *data).stderr
+    assert "--whole" in cli_here("train", "conv-windows", *data).stderr
     misspelt = cli("train", "feature-crf", *data, "--labels", "LOK=Place")
     assert "--labels names LOK, but the data has only: LOC, PER" in misspelt.stderr
     settings = ["--set", f"encoder.vectors={tmp_path / 'words.vec'}", "--set", "training.learning_rate=0.03"]
-    assert cli("train", "feature-crf", *data, "--labels", "LOC=Place", *settings).returncode == 0
+    assert cli_here("train", "feature-crf", *data, "--labels", "LOC=Place", *settings).returncode == 0
     done = cli("evaluate", dev, "--model", model, "--whole", "--labels", "LOC=Place", "--json")
     scores = json.loads(done.stdout)
     assert list(scores["by_label"]) == ["Place"]
