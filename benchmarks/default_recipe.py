@@ -57,9 +57,7 @@ def main(data: Path, output: Path) -> None:
         results = {name: tuned(data, output, corpus, name) for name in RECIPES}
         counts = {name: np.array([r["test"]["counts"] for r in runs]) for name, (_, runs) in results.items()}
         f1 = {name: [100 * Score(*seed.sum(0)).f1 for seed in seeds] for name, seeds in counts.items()}
-        print(
-            f"\n{corpus}\n\n| Recipe | Rate | Dev F1 | F1 | By seed | Lead of `gistner` (95%) | Sub-words read |"
-        )
+        print(f"\n{corpus}\n\n| Recipe | Rate | Dev F1 | F1 | By seed | Our lead (95%) | Sub-words |")
         print("|---" * 7 + "|")
         for name, (rate, runs) in results.items():
             low, high = (100 * end for end in paired_interval(counts["gistner"], counts[name]))

@@ -5,7 +5,7 @@ import pytest
 
 import corpus
 from conftest import SHALLOW_CONV
-from gistner_plugins.evaluation import trials
+from gistner_plugins.evaluation import speed
 from support import cli, cli_here, records, write_records
 
 
@@ -18,7 +18,7 @@ def data(tmp_path):
 
 
 def test_compare_reports_resumes_and_goes_on_past_a_recipe_that_fails(tmp_path, data, monkeypatch):
-    monkeypatch.setattr(trials, "_TIMED_SECONDS", 0.1)
+    monkeypatch.setattr(speed, "_TIMED_SECONDS", 0.1)
     mine, output = tmp_path / "_a|$b$.toml", tmp_path / "out"
     mine.write_text('[encoder]\nname = "conv"\n[tagger]\nname = "softmax"\n')
     command = ["compare", mine, "wwm-crf", "conv-windows", *data, "-o", output, "--seeds=1"]

@@ -4,10 +4,10 @@ import torch
 from rich.console import Console
 
 import gistner
-from gistner import Chunk, Document, Entity, Pipeline, Scheme, pipeline
+from gistner import Chunk, Document, Entity, Pipeline, Scheme
 from gistner_plugins.training.distant import distant_sentences
 from gistner_plugins.training.examples import Example
-from gistner_plugins.training.loop import Loop
+from gistner_plugins.training.loop import _PART_SIZES, Loop
 from gistner_plugins.training.settings import Settings
 from support import passage
 
@@ -44,7 +44,7 @@ def gradient(tmp_path):
 
     def of(*batch):
         loop.optimiser.zero_grad()
-        loop.accumulate(batch)
+        loop.accumulate(loop.parts(batch))
         return torch.cat([parameter.grad.flatten() for parameter in loop.network.parameters()])
 
     return of
@@ -60,5 +60,5 @@ def test_a_weight_scales_its_examples_share_of_the_gradient(gradient):
 
 def test_a_batch_too_large_for_memory_gives_the_same_gradient_in_parts(gradient, monkeypatch):
     whole = gradient(FOUR, TWO)
-    monkeypatch.setattr(pipeline, "BATCH_POSITIONS", 1)
+    monkeypatch.setitem(_PART_SIZES, "cpu", 1)
     np.testing.assert_allclose(gradient(FOUR, TWO), whole, atol=1e-6)

@@ -7,20 +7,27 @@ from rich.console import Console
 
 import corpus
 import gistner
-from conftest import TINY_CONV
+from conftest import SHALLOW_CONV
 from gistner import Document, Entity, InputError, ModelError, RecipeError
 from gistner_plugins.commands.distill import distill
 from gistner_plugins.commands.train import train
+from gistner_plugins.evaluation import speed
 from gistner_plugins.training.continuing import start_from
 from gistner_plugins.training.fitting import Fitting, Sources
 from gistner_plugins.training.loop import Loop
 from gistner_plugins.training.settings import Settings
 from support import assert_same_entities, spans, write_records
 
-STUDENT = [*TINY_CONV, "tagger.name=softmax", "encoder.pool_gist=true", "training.keep_torch_weights=false"]
+STUDENT = [*SHALLOW_CONV, "tagger.name=softmax", "encoder.pool_gist=true"]
+    *SHALLOW_CONV,
+    "tagger.name=softmax",
+    "encoder.pool_gist=true",
+    "training.keep_torch_weights=false",
+]
 
 
-def test_a_student_learns_from_unlabelled_documents_alone(tiny_folder, tmp_path, capsys):
+def test_a_student_learns_from_unlabelled_documents_alone(tiny_folder, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(speed, "_TIMED_SECONDS", 0.1)
     documents = [{"title": d.title, "body": d.body} for d in corpus.documents(300, seed=5)]
     file = write_records(tmp_path / "unlabelled.jsonl", documents)
     distill(

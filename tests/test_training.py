@@ -11,7 +11,8 @@ from conftest import SHALLOW_CONV, TINY_CONV
 from gistner import Chunk, Component, Document, Entity, Evidence, ModelError, Passage, position_offsets
 from gistner_plugins.taggers.lattice import SoftmaxTagger, TaggerOptions
 from gistner_plugins.taggers.lattice_modules import SoftmaxModule
-from gistner_plugins.training.augmentation import Augmenter, body_clauses
+from gistner_plugins.training.augmentation import Augmenter
+from gistner_plugins.training.clauses import body_clauses, has_labelled_body
 from gistner_plugins.training.examples import Example, check_labels, count_transitions, title_chunks
 from gistner_plugins.training.settings import Settings
 from gistner_plugins.training.trainer import train
@@ -160,7 +161,7 @@ def test_body_clauses_keep_every_label_on_its_text(seed):
     clauses = list(body_clauses(Document("标题", body, entities=entities), random.Random(seed)))
     assert [clause.title[e.start : e.end] for clause in clauses for e in clause.entities] == names
     assert not any(e.text in clause.body for clause in clauses for e in clause.entities)
-    assert not list(body_clauses(Document("标题", body, entities=[]), random.Random(seed)))
+    assert not has_labelled_body(Document("标题", body, entities=[]))
 
 
 def test_a_swapped_name_changes_title_gist_and_labels_together():
@@ -170,7 +171,7 @@ def test_a_swapped_name_changes_title_gist_and_labels_together():
     original = example("云州有顾青", Chunk(0, 2, "LOC"), Chunk(3, 5, "PER"))
     augmenter = Augmenter([original, example("落霞岛", Chunk(0, 3, "LOC"))], Settings(swap_entities=1))
     varied = [augmenter.vary(original, random.Random(seed)) for seed in range(20)]
-    assert {(passage.text, passage.gist[0].text, *chunks) for passage, chunks, _ in varied} == {
+    assert {(passage.text, passage.gist[0].text, *chunks) for passage, chunks, *_ in varied} == {
         ("云州有顾青", "云州市", (0, 2, "LOC"), (3, 5, "PER")),
         ("落霞岛有顾青", "落霞岛市", (0, 3, "LOC"), (4, 6, "PER")),
     }
