@@ -15,9 +15,9 @@ from gistner.stages import Options
 
 @dataclass(frozen=True)
 class Component:
-    """`factory` is a class (for a command, a function) or a `"module:name"` to import on first use.
+    """`factory` is a class or a `"module:name"` to import on first use.
 
-    Recipes and ready-made models give their Path instead.
+    Commands and model sources are functions. Recipes and ready-made models give their Path instead.
     """
 
     name: str

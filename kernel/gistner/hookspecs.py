@@ -53,7 +53,12 @@ def gistner_recipes() -> Iterable[Component]:
 
 @hookspec
 def gistner_models() -> Iterable[Component]:
-    """Return the paths of ready-made model folders."""
+    """Return the paths of ready-made models: their folders, or what a model source makes one from."""
+
+
+@hookspec
+def gistner_model_sources() -> Iterable[Component]:
+    """Return functions `(model, registry)` that give a model folder for a name or path, or else None."""
 
 
 @hookspec

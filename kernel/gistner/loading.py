@@ -29,7 +29,10 @@ def load(
     threads: int | None = None,
     registry: Registry | None = None,
 ) -> Model:
-    """Open a ready-made model or a folder. With no name, zh-news, which then refuses other languages."""
+    """Open a ready-made model, a folder, or what a model source knows, such as a Hugging Face name.
+
+    With no name, zh-news, which then refuses other languages.
+    """
     registry = registry or default_registry()
     folder = registry.get("model", DEFAULT_MODEL).path if model is None else _find(model, registry)
     manifest = read_manifest(folder)
@@ -61,14 +64,18 @@ def usable_cores() -> int:
 
 
 def _find(model: str | Path, registry: Registry) -> Path:
+    if model in registry.names("model") and not Path(model, MANIFEST).exists():
+        model = registry.get("model", str(model)).path
     folder = Path(model).expanduser()
-    if model in registry.names("model") and not (folder / MANIFEST).exists():
-        return registry.get("model", str(model)).path
+    if not (folder / MANIFEST).exists():
+        for source in registry.all("model source"):
+            with source.blamed():
+                if made := source.load()(model, registry):
+                    return Path(made)
     if not folder.is_dir():
-        ready = choices(registry.names("model"))
-        raise ModelError(
-            " ".join([f"'{model}' is neither a folder nor one of: {ready}.", *registry.failures])
-        )
+        unknown = f"'{model}' is neither a folder nor one of: {choices(registry.names('model'))}."
+        others = [source.component.summary for source in registry.all("model source")]
+        raise ModelError(" ".join([unknown, *others, *registry.failures]))
     return folder.resolve()
 
 

@@ -8,7 +8,9 @@ from gistner import GistnerError
 def serve(
     models: Annotated[
         list[str] | None,
-        Option("--model", "-m", help="A ready-made model or a folder.", show_default="zh-news"),
+        Option(
+            "--model", "-m", help="A ready-made model, folder or Hugging Face name.", show_default="zh-news"
+        ),
     ] = None,
     port: Annotated[int, Option(min=0, max=65535, help="The port on 127.0.0.1; 0 picks a free one.")] = 50051,
     workers: Annotated[int, Option(min=1, max=256, help="Ray workers, which divide the cores.")] = 1,

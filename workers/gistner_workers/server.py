@@ -23,7 +23,10 @@ _GRACE_SECONDS = 5
 
 
 def run_server(load_arguments: dict[str, Any], port: int, workers: int) -> None:
-    gistner.load(**load_arguments)  # a wrong name or a damaged folder is reported before Ray starts
+    # A wrong name or a damaged folder is reported before Ray starts.
+    folder = gistner.load(**load_arguments).pipeline.encoder.context.folder
+    if load_arguments["model"]:  # a name could mean another revision by the time that a worker restarts
+        load_arguments = load_arguments | {"model": folder}
     stop = asyncio.Event()
     for number in _STOP_SIGNALS:
         signal.signal(number, lambda *_: stop.set())  # noted while Ray starts, and acted on once it has
