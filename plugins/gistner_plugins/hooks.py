@@ -9,6 +9,7 @@ from gistner_plugins.encoders.conv import ConvEncoder, ConvOptions
 from gistner_plugins.encoders.direct_fusion import DirectFusionEncoder
 from gistner_plugins.encoders.longformer import LongformerEncoder, LongformerOptions
 from gistner_plugins.encoders.softlexicon import SoftLexiconEncoder, SoftLexiconOptions
+from gistner_plugins.encoders.token_classifier import TokenClassifierEncoder, TokenClassifierOptions
 from gistner_plugins.encoders.transformer import TransformerEncoder, TransformerOptions
 from gistner_plugins.encoders.word_level import (
     FeatureEncoder,
@@ -17,6 +18,7 @@ from gistner_plugins.encoders.word_level import (
     WordLstmOptions,
 )
 from gistner_plugins.keywords.options import KeywordOptions, TextRankOptions
+from gistner_plugins.selectors.case import CaseSelector
 from gistner_plugins.selectors.in_order import BodySelector, FirstSelector, SentenceOptions
 from gistner_plugins.selectors.neural import BertScoreOptions, BertScoreSelector, SbertOptions, SbertSelector
 from gistner_plugins.selectors.none import NoSelector
@@ -25,6 +27,7 @@ from gistner_plugins.selectors.windows import WindowOptions, WindowSelector
 from gistner_plugins.selectors.wmd import WmdOptions, WmdSelector
 from gistner_plugins.taggers.keyword_crf import KeywordCrfOptions, KeywordCrfTagger
 from gistner_plugins.taggers.lattice import CrfTagger, SoftmaxTagger, TaggerOptions
+from gistner_plugins.taggers.lenient import LenientTagger
 from gistner_plugins.taggers.seq2seq import Seq2SeqOptions, Seq2SeqTagger
 
 _HERE = Path(__file__).parent
@@ -45,6 +48,7 @@ def gistner_selectors() -> list[Component]:
     return [
         Component("none", NoSelector, summary="Reads the title alone"),
         Component("windows", WindowSelector, WindowOptions, "The body around pieces of the title"),
+        Component("case", CaseSelector, summary="Where the body shows the letter case of the title's words"),
         Component("body", BodySelector, summary="Every sentence"),
         Component("first", FirstSelector, SentenceOptions, "The first sentences"),
         Component("noun", NounSelector, NounOptions, "Sentences that share a noun with the title"),
@@ -67,6 +71,9 @@ def gistner_encoders() -> list[Component]:
     return [
         Component("conv", ConvEncoder, ConvOptions, "A small, fast convolutional network"),
         Component("transformer", TransformerEncoder, TransformerOptions, "A Hugging Face encoder"),
+        Component(
+            "token-classifier", TokenClassifierEncoder, TokenClassifierOptions, "A Hugging Face tagger's body"
+        ),
         Component("bilstm", BilstmEncoder, BilstmOptions, "A character BiLSTM over the title"),
         Component("softlexicon", SoftLexiconEncoder, SoftLexiconOptions, "That BiLSTM with dictionary words"),
         Component("longformer", LongformerEncoder, LongformerOptions, "Sliding windows, and a global title"),
@@ -82,6 +89,7 @@ def gistner_encoders() -> list[Component]:
 def gistner_taggers() -> list[Component]:
     return [
         Component("softmax", SoftmaxTagger, TaggerOptions, "Scores each position on its own"),
+        Component("lenient-softmax", LenientTagger, TaggerOptions, "The same; any tag may open an entity"),
         Component("crf", CrfTagger, TaggerOptions, "A linear-chain conditional random field"),
         Component("keyword-crf", KeywordCrfTagger, KeywordCrfOptions, "A CRF after attention to keywords"),
         Component("seq2seq", Seq2SeqTagger, Seq2SeqOptions, "A sentence classifier, then an LSTM decoder"),
@@ -117,7 +125,14 @@ def gistner_recipes() -> list[Component]:
 
 @hookimpl
 def gistner_models() -> list[Component]:
-    return [Component(path.parent.name, path.parent) for path in _HERE.glob("models/*/manifest.json")]
+    bundled = [Component(path.parent.name, path.parent) for path in _HERE.glob("models/*/manifest.json")]
+    return [*bundled, Component("en-news", _HERE / "recipes/en-news.toml")]
+
+
+@hookimpl
+def gistner_model_sources() -> list[Component]:
+    summary = "A Hugging Face name reads owner/model."
+    return [Component("hugging-face", "gistner_plugins.hugging_face.source:model_folder", summary=summary)]
 
 
 @hookimpl

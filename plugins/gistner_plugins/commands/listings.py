@@ -20,8 +20,12 @@ def models() -> None:
     rows = []
     for entry in default_registry().all("model"):
         try:
-            manifest = read_manifest(entry.path)
-            rows.append((entry.component.name, ", ".join(manifest.labels), manifest.recipe.description))
+            if entry.path.is_file():  # a recipe, whose checkpoint a listing must not fetch
+                labels, recipe = "its checkpoint's", read_recipe(entry.path)
+            else:
+                manifest = read_manifest(entry.path)
+                labels, recipe = ", ".join(manifest.labels), manifest.recipe
+            rows.append((entry.component.name, labels, recipe.description))
         except GistnerError as error:
             rows.append((entry.component.name, "", f"error: {error}"))
     print_table(("model", "labels", "description"), rows)
