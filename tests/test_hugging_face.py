@@ -34,7 +34,7 @@ NAME, COMMIT = "someone/tiny-ner", "0123456789" * 4
 def save_classifier(family, folder):
     corpus.save_checkpoint(family, folder)
     model = transformers.AutoModelForTokenClassification.from_pretrained(
-        folder, id2label=dict(enumerate(TAGS)), label2id={tag: row for row, tag in enumerate(TAGS)}
+        folder, id2label=dict(enumerate(TAGS)), num_hidden_layers=1
     )
     model.classifier.weight.data *= 30  # so that the tags are as decided as a trained model's
     model.save_pretrained(folder)
