@@ -19,11 +19,6 @@ from gistner_plugins.training.settings import Settings
 from support import assert_same_entities, spans, write_records
 
 STUDENT = [*SHALLOW_CONV, "tagger.name=softmax", "encoder.pool_gist=true"]
-    *SHALLOW_CONV,
-    "tagger.name=softmax",
-    "encoder.pool_gist=true",
-    "training.keep_torch_weights=false",
-]
 
 
 def test_a_student_learns_from_unlabelled_documents_alone(tiny_folder, tmp_path, capsys, monkeypatch):

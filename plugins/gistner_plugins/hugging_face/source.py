@@ -118,7 +118,7 @@ def _check_kind(checkpoint: str) -> None:
     if kinds and not any(kind.endswith("ForTokenClassification") for kind in kinds):
         raise ModelError(
             f"'{checkpoint}' is a {kinds[0]}, not a token classifier. Name a checkpoint that tags entities, "
-            "or train on this one: gistner train bert-windows-en --set encoder.checkpoint=..."
+            "or train on this one: gistner train --set encoder.checkpoint=..."
         )
 
 

@@ -2,7 +2,7 @@
 
 from gistner import Document, Selector, Span, position_offsets, sentence_spans
 from gistner_plugins.language.letter_case import is_sentence_case, witnesses, words_of
-from gistner_plugins.selectors.windows import _merged
+from gistner_plugins.selectors.windows import merged_spans
 
 _CONTEXT = 2  # positions on each side; they show whether a capital is the word's own
 
@@ -19,4 +19,4 @@ class CaseSelector(Selector):
             start, end = starts[witness.sentence]
             offsets = position_offsets(document.body[start:end], limit=witness.stop + _CONTEXT)
             spans.append(Span(start + offsets[max(0, witness.first - _CONTEXT)][0], start + offsets[-1][1]))
-        return _merged(spans)
+        return merged_spans(spans)

@@ -50,8 +50,8 @@ class WindowSelector(Selector):
                 windows.append(self._widen(body, start, start + len(piece)))
                 room -= positions + 2 * self.options.context
                 if room <= 0:
-                    return _merged(windows)
-        return _merged(windows)
+                    return merged_spans(windows)
+        return merged_spans(windows)
 
     def _widen(self, body: str, start: int, end: int) -> Span:
         reach = _MAX_WORD_LENGTH * self.options.context
@@ -83,7 +83,7 @@ def _recurs(piece: str, body: str) -> bool:
     ) >= 0
 
 
-def _merged(windows: list[Span]) -> list[Span]:
+def merged_spans(windows: list[Span]) -> list[Span]:
     merged: list[Span] = []
     for window in sorted(windows):
         if merged and window.start <= merged[-1].end:
