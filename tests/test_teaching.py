@@ -17,7 +17,7 @@ from gistner_plugins.training.examples import Example, soft_targets, tag_matrix
 from gistner_plugins.training.fitting import Fitting, Sources
 from gistner_plugins.training.language import for_language_of
 from gistner_plugins.training.settings import Settings
-from gistner_plugins.training.teaching import Teacher, lessons, taught_examples, with_known_names
+from gistner_plugins.training.teaching import Teacher, as_teacher, lessons, taught_examples, with_known_names
 from gistner_plugins.training.trainer import settled
 from support import passage, tensors
 
@@ -93,6 +93,19 @@ def test_a_teachers_labels_are_made_once(tiny_folder, tmp_path):
     first, again = taught(model.run), taught(None)
     assert first[0].chunks == again[0].chunks == [Chunk(0, 2, "PER"), Chunk(4, 6, "LOC")]
     assert again[0].odds.argmax(1).tolist() == model.pipeline.scheme.encode(first[0].chunks, 6)
+
+
+@pytest.mark.parametrize("name", ["conv-crf", "bert-softmax"])
+def test_a_teacher_gives_the_same_labels_in_bf16(name, tiny_folder, tmp_path):
+    model = gistner.load(tiny_folder(name))
+
+    def taught(bf16):
+        pending = lessons([Document("顾青访问云州")], Settings(), None)
+        return next(taught_examples(as_teacher(model, bf16), model.pipeline, pending, tmp_path / str(bf16)))
+
+    exact, quick = taught(False), taught(True)
+    assert quick.chunks == exact.chunks != []
+    np.testing.assert_allclose(quick.odds.astype(int), exact.odds, atol=10)
 
 
 def test_self_training_learns_from_every_clause_and_resumes_exactly(tmp_path):

@@ -62,7 +62,10 @@ class Network(nn.Module):
     @torch.inference_mode()
     def run(self, graph: str, inputs: Arrays) -> Arrays:
         outputs = self.graphs()[graph](self.tensors(inputs))
-        return {name: tensor.cpu().numpy() for name, tensor in outputs.items()}
+        return {
+            name: (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy()
+            for name, tensor in outputs.items()
+        }
 
 
 def take_columns(states: Tensor, columns: Tensor) -> Tensor:

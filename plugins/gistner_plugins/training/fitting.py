@@ -32,8 +32,9 @@ from gistner_plugins.training.examples import (
     unmarked_labels,
 )
 from gistner_plugins.training.loop import Loop
+from gistner_plugins.training.precision import has_bf16
 from gistner_plugins.training.settings import Settings
-from gistner_plugins.training.teaching import Teacher, lessons, taught_examples
+from gistner_plugins.training.teaching import Teacher, as_teacher, lessons, taught_examples
 from gistner_plugins.training.whole import as_titles
 from gistner_plugins.training.workspace import CHECKPOINT, FIRST_CHECKPOINT, STAGED, TAUGHT
 
@@ -94,7 +95,7 @@ class Fitting:
         """Returns the finished loop, whose network is the model's."""
         settings, model = self.settings, self.sources.teacher
         if model:
-            taught = self._taught(Teacher(model.pipeline, model.run), None)
+            taught = self._taught(as_teacher(model, has_bf16()), None)
             counts = self.pipeline.tagger.context.transition_counts
             scheme = self.pipeline.scheme
             counts += count_transitions(
@@ -104,9 +105,10 @@ class Fitting:
         if not settings.self_training or not any(document.body.strip() for document in self._untaught()):
             return self._loop(settings, CHECKPOINT, self.examples)
         self.console.print("round 1 of 2: the labelled titles")
-        network = self._loop(settings, FIRST_CHECKPOINT, self.examples).network
-        taught = self._taught(Teacher(self.pipeline, network.run), settings.self_training * settings.epochs)
-        del network
+        first = self._loop(settings, FIRST_CHECKPOINT, self.examples)
+        teacher = Teacher(self.pipeline, first.network.run, first.bf16)
+        taught = self._taught(teacher, settings.self_training * settings.epochs)
+        del first, teacher
         self.console.print(f"round 2 of 2: also {len(taught):,} clauses that the first model labelled")
         # Larger batches, so that both rounds take the same number of steps.
         growth = 1 + min(settings.self_training, len(taught) / len(self.examples))

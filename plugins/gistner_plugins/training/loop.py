@@ -20,6 +20,7 @@ from gistner_plugins.network import Network, Tensors, best_device
 from gistner_plugins.training.augmentation import Augmenter
 from gistner_plugins.training.dev_set import DevSet
 from gistner_plugins.training.examples import Example, soft_targets, tag_matrix
+from gistner_plugins.training.precision import autocast, uses_bf16
 from gistner_plugins.training.settings import Settings
 
 _BATCHES_A_POOL = 20  # sorting within pools, not the whole epoch, keeps batches varied
@@ -43,12 +44,6 @@ class Part(NamedTuple):
     share: float
 
 
-def has_bf16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
-
-
 class Loop:
     def __init__(
         self,
@@ -61,7 +56,7 @@ class Loop:
         """`start` sets the first weights, in place of the encoder's pretrained ones."""
         self.pipeline, self.settings, self.checkpoint, self.console = pipeline, settings, checkpoint, console
         self.device = best_device()
-        self.bf16 = settings.precision == "bf16" or (settings.precision == "auto" and has_bf16(self.device))
+        self.bf16 = uses_bf16(settings)
         torch.manual_seed(settings.seed)
         self.network = Network(pipeline.encoder, pipeline.tagger, not (start or checkpoint.exists()))
         if start:
@@ -181,7 +176,7 @@ class Loop:
         """Add up a batch's gradient. Returns its loss and its mean weight."""
         total = 0.0
         for inputs, tags, share in parts:
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
+            with autocast(self.bf16):
                 loss = self.network.loss(
                     self.network.tensors(inputs), torch.as_tensor(tags, device=self.device)
                 )

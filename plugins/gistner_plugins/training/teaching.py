@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from gistner import (
     MAX_TITLE_LENGTH,
@@ -15,6 +16,7 @@ from gistner import (
     Chunk,
     Document,
     Entity,
+    Model,
     Passage,
     Pipeline,
     RunGraph,
@@ -23,9 +25,11 @@ from gistner import (
 )
 from gistner_plugins.formats.files import replacing
 from gistner_plugins.language.matching import occurrences
+from gistner_plugins.runtimes.torch_runtime import TorchRuntime
 from gistner_plugins.training.clauses import body_clauses
 from gistner_plugins.training.dev_set import title_entities
 from gistner_plugins.training.examples import Example, as_chunks
+from gistner_plugins.training.precision import autocast
 from gistner_plugins.training.settings import Settings
 
 _LESSONS_A_FILE = 2048
@@ -35,6 +39,17 @@ _LEVELS = 255
 class Teacher(NamedTuple):
     pipeline: Pipeline
     run: RunGraph
+    bf16: bool = False
+
+
+def as_teacher(model: Model, bf16: bool) -> Teacher:
+    """In bf16, torch labels several times as fast as an exported transformer does in fp32."""
+    pipeline = model.pipeline
+    weights = model.manifest.weights(pipeline.encoder.context.folder)
+    if model.runtime == "onnx" and bf16 and weights.safetensors:
+        run = TorchRuntime().open(weights, pipeline.encoder, pipeline.tagger, torch.get_num_threads())
+        return Teacher(pipeline, run, bf16)
+    return Teacher(pipeline, model.run, bf16)
 
 
 class Lesson(NamedTuple):
@@ -80,7 +95,8 @@ def taught_examples(
 
 def _label(teacher: Teacher, titles: Sequence[Document], path: Path) -> None:
     passages = [teacher.pipeline.prepare(title) for title in titles]
-    predicted = teacher.pipeline.predict_softly(passages, teacher.run)
+    with autocast(teacher.bf16):
+        predicted = teacher.pipeline.predict_softly(passages, teacher.run)
     tags = [
         tag
         for passage, (entities, _) in zip(passages, predicted, strict=True)
