@@ -1,7 +1,7 @@
 """Generate the gRPC stubs of both distributions from protos/.
 
 The oldest supported protoc is used, because stubs refuse a runtime older than their generator.
-It is installed into a throwaway environment, and has wheels for Python 3.11 and 3.12.
+It is installed into a throwaway environment, and has no wheels past Python 3.12, so run this with that.
 """
 
 import subprocess

@@ -86,7 +86,7 @@ def check_replaceable(target: Path) -> None:
         raise ModelError(f"{target} is a mount point, which cannot be replaced. Name a folder inside it.")
     try:
         own = {MANIFEST, MODEL_CARD, *json.loads((target / MANIFEST).read_bytes())["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         own = set()
     for path in target.rglob("*"):
         if not path.is_dir() and path.relative_to(target).as_posix() not in own:

@@ -65,7 +65,7 @@ class Recipe(Options):
                 )
         return self.model_copy(update=chosen)
 
-    def adjusted(self, overrides: Sequence[str], registry: Registry) -> "Recipe":
+    def adjusted(self, overrides: Sequence[str], registry: Registry) -> Recipe:
         """A trained model's recipe, with overrides of what its weights do not depend on."""
         free = [
             f"{stage}.{name}"
@@ -79,7 +79,7 @@ class Recipe(Options):
                 )
         return self.overridden(overrides).resolved(registry)
 
-    def overridden(self, overrides: Iterable[str]) -> "Recipe":
+    def overridden(self, overrides: Iterable[str]) -> Recipe:
         values = self.model_dump(mode="json")
         for override in overrides:
             _apply(values, override)

@@ -47,7 +47,7 @@ class Context:
     assets: Path
     folder: Path = Path()
     """The whole model's folder."""
-    encoder: "Encoder | None" = None
+    encoder: Encoder | None = None
     """The model's encoder, which is fitted first; None for the encoder itself."""
     threads: int = 0
     """For a stage that runs a network of its own; 0 is every core."""

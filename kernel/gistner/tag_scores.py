@@ -57,7 +57,7 @@ class TagScores(ABC):
     def reorder(self, state: Any, rows: Array) -> Any:
         """A state made of the given rows, which may repeat."""
 
-    def subset(self, rows: Array) -> "TagScores":
+    def subset(self, rows: Array) -> TagScores:
         """The scores of these sequences alone."""
         return _Subset(self, rows)
 
@@ -109,7 +109,7 @@ class Lattice(TagScores):
     def reorder(self, state: Array, rows: Array) -> Array:
         return state[rows]
 
-    def subset(self, rows: Array) -> "Lattice":
+    def subset(self, rows: Array) -> Lattice:
         lengths = self.lengths[rows]
         return Lattice(self.emissions[rows, : lengths.max()], self.transitions, lengths)
 

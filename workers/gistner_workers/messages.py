@@ -9,7 +9,7 @@ from gistner_workers.v1 import gistner_pb2 as pb
 def to_document(message: pb.Document) -> Document | InputError:
     try:
         metadata = json.loads(message.metadata_json) if message.metadata_json else {}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         metadata = None
     if not isinstance(metadata, dict):
         return InputError("metadata_json must be a JSON object, or empty")

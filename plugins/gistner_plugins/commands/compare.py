@@ -126,7 +126,7 @@ def _by_recipe(values: Iterable[str], names: Sequence[str]) -> dict[str, list[st
     return chosen
 
 
-def _report(outcomes: Mapping[str, "Row | str"], baseline: str, output: Path) -> None:
+def _report(outcomes: Mapping[str, Row | str], baseline: str, output: Path) -> None:
     from gistner_plugins.evaluation.comparison import markdown, table
     from gistner_plugins.evaluation.plot import plot_accuracy_against_speed
 

@@ -54,7 +54,7 @@ class Statistics:
             if squeezed := "".join(word_key(text).split()):
                 seen[hashlib.sha256(squeezed.encode()).digest()] += 1
 
-    def summary(self, training: "Statistics | None" = None) -> dict[str, Any]:
+    def summary(self, training: Statistics | None = None) -> dict[str, Any]:
         """Rates lie between 0 and 1, and are None where there is nothing to take a rate of."""
         counts, entities = self.counts, self.labels.total()
         summary = {

@@ -5,7 +5,6 @@ import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +13,6 @@ from gistner import Arrays, Evidence, Passage, Pipeline, position_offsets
 from gistner_plugins.network import Network, Tensors
 
 _FILLER = "a b c"
-_Module = TypeVar("_Module", bound=nn.Module)
 
 
 class _HalfEmbedding(nn.Module):
@@ -26,7 +24,7 @@ class _HalfEmbedding(nn.Module):
         return nn.functional.embedding(ids, self.weight).float()
 
 
-def with_half_embeddings(module: _Module) -> _Module:
+def with_half_embeddings[Module: nn.Module](module: Module) -> Module:
     """Changes the module that it is given."""
     for name, part in list(module.named_modules()):
         if type(part) is nn.Embedding:

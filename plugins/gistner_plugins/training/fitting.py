@@ -85,7 +85,7 @@ class Fitting:
         chunks = [title_chunks(title) for title in titles]
         scheme = self._scheme(recipe, {chunk.label for found in chunks for chunk in found})
         lengths = (len(position_offsets(title.title)) for title in titles)
-        counts = count_transitions(map(scheme.encode, chunks, lengths), scheme)
+        counts = count_transitions(map(scheme.encode, chunks, lengths, strict=True), scheme)
         self.pipeline = Pipeline(recipe, scheme, counts, workspace / STAGED, registry)
         self._fit_stages()
         self.examples = self._labelled_examples(titles, chunks)
