@@ -164,8 +164,6 @@ def convert(data: Path, output: Path) -> tuple[list[Sentence], list[Sentence]]:
     for split in ("train", "dev", "test"):
         uner = list(read_uner(data / f"uner-zh/zh_gsdsimp-ud-{split}.iob2"))
         write(output / f"uner-{split}.jsonl", map(record, uner))
-        if split == "train":
-            write(output / "unlabelled.jsonl", ({"title": sentence.text, "body": ""} for sentence in uner))
     return cluener, youku
 
 

@@ -26,7 +26,7 @@ def test_the_wheel_holds_three_packages_and_the_models_within_their_sizes(tmp_pa
     files = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).infolist()
     packages = {file.filename.split("/")[0] for file in files if ".dist-info" not in file.filename}
     assert packages == {"gistner", "gistner_plugins", "gistner_workers"}
-    for name, limit in (("zh-news", 15_000_000), ("en-patent", 10_000_000)):
+    for name, limit in (("zh-news", 15_000_000), ("zh-fine", 15_000_000), ("en-patent", 10_000_000)):
         model = {file.filename: file.file_size for file in files if f"/models/{name}/" in file.filename}
         assert f"gistner_plugins/models/{name}/graphs/main.onnx" in model
         assert sum(model.values()) <= limit
