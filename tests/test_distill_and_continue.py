@@ -84,9 +84,11 @@ def test_training_starts_where_the_model_left_off(name, tiny_folder, tmp_path):
     fitting = Fitting(model.manifest.recipe, settings, sources, tmp_path, gistner.default_registry(), console)
     loop = Loop(fitting.pipeline, settings, tmp_path / "checkpoint", console, lambda n: start_from(n, model))
     inputs = model.pipeline.featurise(fitting.dev.passages)
-    before = torch.as_tensor(model.run("main", inputs)["emissions"])
-    after = torch.as_tensor(loop.network.eval().run("main", inputs)["emissions"])
-    torch.testing.assert_close(after[..., : before.shape[-1]].log_softmax(-1), before, atol=1e-3, rtol=0)
+    outputs = loop.network.eval().run("main", inputs)
+    for output, before in model.run("main", inputs).items():
+        after = outputs[output][tuple(map(slice, before.shape))]  # the new label's tags come last
+        shares = (torch.as_tensor(scores).log_softmax(-1) for scores in (after, before))
+        torch.testing.assert_close(*shares, atol=1e-3, rtol=0)
 
 
 def test_a_model_without_its_weights_cannot_be_continued(tmp_path):

@@ -13,9 +13,7 @@ class SoftmaxModule(TaggerModule):
         self.emit = nn.Sequential(nn.Dropout(dropout), nn.Linear(width, tag_count))
 
     def forward(self, encoded: Encoded, inputs: Tensors) -> Tensors:
-        # On rows, the export keeps the weight under its name, where continued training looks for it.
-        rows = self.emit(encoded.states.flatten(0, 1)).log_softmax(-1)
-        return {"emissions": rows.view(encoded.states.shape[0], encoded.states.shape[1], -1)}
+        return {"emissions": self.emit(encoded.states).log_softmax(-1)}
 
     def loss(self, encoded: Encoded, inputs: Tensors, tags: Tensor, mask: Tensor) -> Tensor:
         scores = self.emit(encoded.states).float().log_softmax(-1)

@@ -11,6 +11,12 @@ from gistner import MAIN_GRAPH, Document, GistnerError, Model, ModelError, Weigh
 from gistner_plugins.network import Network, Tensors
 from gistner_plugins.training.dev_set import title_entities
 
+_CRF_OUTPUTS = {
+    "output.transitions": "tagger.crf.transitions",
+    "output.start": "tagger.crf.start_transitions",
+    "output.end": "tagger.crf.end_transitions",
+}
+
 
 def with_kept_labels(documents: Sequence[Document], model: Model, labels: set[str]) -> list[Document]:
     """The model marks its own `labels` in data that lacks them, which would teach it to forget them."""
@@ -45,5 +51,14 @@ def start_from(network: Network, model: Model) -> None:
 def _tensors(weights: Weights) -> Tensors:
     if weights.safetensors:
         return load_file(weights.safetensors)
-    initialisers = onnx.load(weights.graphs[MAIN_GRAPH]).graph.initializer
-    return {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in initialisers}
+    graph = onnx.load(weights.graphs[MAIN_GRAPH]).graph
+    saved = {
+        _CRF_OUTPUTS.get(tensor.name, tensor.name): torch.tensor(onnx.numpy_helper.to_array(tensor))
+        for tensor in graph.initializer
+    }
+    # A linear layer over a padded batch is exported as a nameless, transposed matrix, and then its bias.
+    matrices = {node.output[0]: node.input[1] for node in graph.node if node.op_type == "MatMul"}
+    for product, bias in (node.input for node in graph.node if node.op_type == "Add"):
+        if bias.endswith(".bias") and matrices.get(product) in saved:
+            saved[bias.removesuffix("bias") + "weight"] = saved[matrices[product]].T
+    return saved
