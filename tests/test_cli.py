@@ -43,7 +43,7 @@ def test_bad_lines_keep_their_places_and_fail_the_run(tmp_path):
         (["good.jsonl", "missing.jsonl"], "missing.jsonl: no such file"),
         (["bad.jsonl"], "nothing was written"),
         (["out.jsonl"], "also an input"),
-        (["good.jsonl", "--selector", "window"], "The valid ones are: bertscore, body, first, lead"),
+        (["good.jsonl", "--selector", "window"], "The valid ones are: bertscore, body, case, first, lead"),
         (["good.jsonl", "--runtime", "torch"], "no weights that the runtime 'torch'"),
         (["good.jsonl", "--encoding", "utf-99"], "Unknown encoding"),
         (["good.jsonl", "--title", "云州"], "Give files"),
@@ -64,7 +64,7 @@ def test_an_interrupted_run_leaves_the_output_as_it_was(tmp_path, number):
     output = tmp_path / "out.jsonl"
     output.write_text("before")
     with subprocess.Popen([*GISTNER, "tag", "-o", output], stdin=subprocess.PIPE) as process:
-        process.stdin.write(GOOD.encode() * 1000)
+        process.stdin.write(GOOD.encode() * 4000)  # its results must overflow the write buffer
         process.stdin.flush()
         while process.poll() is None and not any(path.stat().st_size for path in tmp_path.glob(".*")):
             time.sleep(0.05)

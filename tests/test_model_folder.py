@@ -78,7 +78,7 @@ def test_a_missing_plugin_is_named_by_its_package(tiny_folder):
 
 
 def test_an_unknown_model_lists_the_ready_made_ones():
-    with pytest.raises(ModelError, match="neither a folder nor one of: en-patent, zh-news"):
+    with pytest.raises(ModelError, match="neither a folder nor one of: en-news, en-patent, zh-fine, zh-news"):
         gistner.load("zh-nwes")
 
 

@@ -122,7 +122,8 @@ class ConvEncoder(Encoder):
 def _runs(sizes: Array, first: int) -> Array:
     """`[run, column]`: the rows of consecutive runs of these sizes, padded with the edge."""
     columns = np.arange(max(1, sizes.max()))
-    return np.where(columns < sizes[:, None], (first + np.cumsum(sizes) - sizes)[:, None] + columns, 0)
+    rows: Array = (first + np.cumsum(sizes) - sizes)[:, None] + columns
+    return np.where(columns < sizes[:, None], rows, 0)
 
 
 def _taps(piece: Array, rows: Array, dilation: int) -> Array:

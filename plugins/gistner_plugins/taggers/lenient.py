@@ -37,5 +37,5 @@ class LenientTagger(SoftmaxTagger):
         back[:, 1:] = np.where(tied, 1, chances[:, :-1] @ continues)
         on[:, :-1] = np.where(tied, 1, chances[:, 1:] @ continues.T)
         shares = ((1 - back) * on, back * on, back * (1 - on), (1 - back) * (1 - on))
-        read = sum((chances * share) @ role for share, role in zip(shares, self._roles, strict=True))
+        read = np.sum([(chances * s) @ role for s, role in zip(shares, self._roles, strict=True)], axis=0)
         return replace(lattice, emissions=np.log(np.maximum(read, 1e-30)))
