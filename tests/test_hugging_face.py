@@ -19,12 +19,14 @@ import transformers
 import corpus
 import gistner
 from gistner import Allowed, Document, GistnerError, ModelError
+from gistner_plugins.commands.train import train
 from gistner_plugins.decoders.viterbi import Viterbi
 from gistner_plugins.hugging_face import conversion
 from gistner_plugins.hugging_face.names import is_hub_name
 from gistner_plugins.hugging_face.tags import arranged_head, read_tags
 from gistner_plugins.taggers.lenient import LenientTagger
-from support import assert_same_entities, awkward_documents, cli, context, records, spans
+from gistner_plugins.training import saving
+from support import assert_same_entities, awkward_documents, cli, context, records, spans, write_records
 
 TAGS = ["I-PER", "B-LOC", "O", "B-PER", "I-LOC"]
 TITLES = ["Mara Quill visits East Haven", "Rain falls on Norwick", "A talk with Ilse Varga today"]
@@ -212,6 +214,19 @@ def test_a_folder_is_converted_once_even_by_rivals_and_again_when_it_changes(che
     assert "will need torch" in capsys.readouterr().err
     edit_config(checkpoint, id2label={row: tag.replace("LOC", "GPE") for row, tag in enumerate(TAGS)})
     assert gistner.load(checkpoint).labels == ("GPE", "PER")
+
+
+def test_training_continues_from_a_checkpoint_with_a_new_label(checkpoint, tmp_path, monkeypatch):
+    monkeypatch.setattr(saving, "export_graphs", conversion.export_graphs)
+    rain = [{"start": 0, "end": 4, "label": "WEATHER"}, {"start": 14, "end": 21, "label": "LOC"}]
+    talk = [{"start": 12, "end": 22, "label": "PER"}]
+    labelled = [{"title": TITLES[1], "entities": rain}, {"title": TITLES[2], "entities": talk}]
+    file = [write_records(tmp_path / "train.jsonl", labelled * 40)]
+    rates = ["training.learning_rate=1e-2", "training.encoder_learning_rate=1e-2", "training.precision=fp32"]
+    train(file, file, tmp_path / "more", start=str(checkpoint), overrides=rates)
+    model = gistner.load(tmp_path / "more")
+    assert model.labels == ("LOC", "PER", "WEATHER")
+    assert spans(model.tag(TITLES[1])) == [(0, 4, "Rain", "WEATHER"), (14, 21, "Norwick", "LOC")]
 
 
 class Trap:
