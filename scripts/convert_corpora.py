@@ -161,7 +161,7 @@ def convert(data: Path, output: Path) -> tuple[list[Sentence], list[Sentence]]:
     test = read_youku(data / "youku/test.txt")
     write(output / "youku-test.jsonl", (record(relabelled(sentence, films)) for sentence in test))
 
-    for split in ("train", "dev", "test"):
+    for split in ("dev", "test"):
         uner = list(read_uner(data / f"uner-zh/zh_gsdsimp-ud-{split}.iob2"))
         write(output / f"uner-{split}.jsonl", map(record, uner))
     return cluener, youku

@@ -86,9 +86,10 @@ def test_training_starts_where_the_model_left_off(name, tiny_folder, tmp_path):
     inputs = model.pipeline.featurise(fitting.dev.passages)
     outputs = loop.network.eval().run("main", inputs)
     for output, before in model.run("main", inputs).items():
-        after = outputs[output][tuple(map(slice, before.shape))]  # the new label's tags come last
-        shares = (torch.as_tensor(scores).log_softmax(-1) for scores in (after, before))
-        torch.testing.assert_close(*shares, atol=1e-3, rtol=0)
+        after = torch.as_tensor(outputs[output][tuple(map(slice, before.shape))])  # new tags come last
+        if model.manifest.recipe.tagger.name == "softmax":
+            after = after.log_softmax(-1)  # the new tags took a share
+        torch.testing.assert_close(after, torch.as_tensor(before), atol=1e-3, rtol=0)
 
 
 def test_a_model_without_its_weights_cannot_be_continued(tmp_path):

@@ -48,7 +48,10 @@ def test_naming_another_component_drops_only_the_old_options():
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("tagger.name=crff", "Unknown tagger 'crff'. The valid ones are: crf, keyword-crf, lenient-softmax"),
+        (
+            "tagger.name=crff",
+            "Unknown tagger 'crff'. The valid ones are: crf, keyword-crf, lenient-softmax, seq2seq, softmax",
+        ),
         (
             "selector.contxt=3",
             "unknown option selector.contxt; the valid ones are: budget, context, occurrences",

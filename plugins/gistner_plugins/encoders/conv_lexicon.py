@@ -16,7 +16,6 @@ _PARTS_OF_SPEECH = ("ns", "nt", "nz", "nrt", "nrfg", "nr", "n", "v", "i", "l", "
 _FREQUENCY_BANDS = 3
 _KINDS = (len(_PARTS_OF_SPEECH) + 1) * _FREQUENCY_BANDS
 _LENGTHS = 4  # 2, 3, 4, and 5 or more
-_FILTER_MASK = 2**21 - 1
 FEATURES = 1 + SLOTS * _LENGTHS * _KINDS
 
 
@@ -38,9 +37,6 @@ class Lexicon:
     def __init__(self, entries: Array) -> None:
         self._hashes = np.concatenate([entries["hash"], [2**32]], dtype=np.int64)
         self._kinds = entries["kind"].astype(np.int64)
-        # Most runs of tokens are no word, and one look here spares them the search.
-        self._possible = np.zeros(_FILTER_MASK + 1, dtype=bool)
-        self._possible[self._hashes & _FILTER_MASK] = True
 
     def features(self, identity: Array, piece: Array) -> Array:
         """`[token, slot]`: the longest word that starts at it, ends at it or holds it inside; 0 for none."""
@@ -48,11 +44,9 @@ class Lexicon:
         hashes = identity
         for last in range(1, min(LONGEST_WORD, len(identity))):
             hashes = _extend_hash(hashes[:-1], identity[last:])
-            starts = np.flatnonzero(self._possible[hashes & _FILTER_MASK] & (piece[:-last] == piece[last:]))
-            found = np.searchsorted(self._hashes, hashes[starts])
-            is_word = self._hashes[found] == hashes[starts]
-            starts = starts[is_word]
-            ids = 1 + (self._kinds[found[is_word]] * _LENGTHS + min(last, _LENGTHS) - 1) * SLOTS
+            found = np.searchsorted(self._hashes, hashes)
+            starts = np.flatnonzero((self._hashes[found] == hashes) & (piece[:-last] == piece[last:]))
+            ids = 1 + (self._kinds[found[starts]] * _LENGTHS + min(last, _LENGTHS) - 1) * SLOTS
             features[starts, 0], features[starts + last, 1] = ids, ids + 1
             for inner in range(1, last):
                 features[starts + inner, 2] = ids + 2
