@@ -8,6 +8,7 @@ from gistner.documents import Document, Entity, Evidence, Result, Section, Span
 from gistner.errors import GistnerError, InputError, ModelError, PluginError, RecipeError, needs_extra
 from gistner.folder import (
     GRAPHS,
+    MANIFEST,
     MODEL_CARD,
     SAFETENSORS,
     Manifest,
@@ -18,7 +19,7 @@ from gistner.folder import (
 )
 from gistner.hookspecs import hookimpl
 from gistner.intake import MAX_BODY_LENGTH, MAX_TITLE_LENGTH, as_document, missing_title
-from gistner.loading import load, usable_cores
+from gistner.loading import find_model, load, swapped, usable_cores
 from gistner.model import Model, check_min_score
 from gistner.pipeline import Pipeline, length_batches
 from gistner.plugins import KINDS, Registry, default_registry
@@ -61,6 +62,7 @@ __all__ = [
     "GRAPHS",
     "KINDS",
     "MAIN_GRAPH",
+    "MANIFEST",
     "MAX_BODY_LENGTH",
     "MAX_TITLE_LENGTH",
     "MODEL_CARD",
@@ -116,6 +118,7 @@ __all__ = [
     "check_replaceable",
     "could_be_chinese",
     "default_registry",
+    "find_model",
     "fold_case",
     "hookimpl",
     "length_batches",
@@ -131,6 +134,7 @@ __all__ = [
     "score_entities",
     "section_key",
     "sentence_spans",
+    "swapped",
     "term_list",
     "usable_cores",
     "validate_options",

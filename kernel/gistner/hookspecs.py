@@ -62,5 +62,10 @@ def gistner_model_sources() -> Iterable[Component]:
 
 
 @hookspec
+def gistner_bulk_runners() -> Iterable[Component]:
+    """Return functions that spread a job's parts over machines. `gistner tag --ray-address` calls "ray"."""
+
+
+@hookspec
 def gistner_commands() -> Iterable[Component]:
     """Return functions that Typer turns into subcommands."""

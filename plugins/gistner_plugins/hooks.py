@@ -37,6 +37,7 @@ _HERE = Path(__file__).parent
 def gistner_formats() -> list[Component]:
     return [
         Component("jsonl", "gistner_plugins.formats.jsonl:JsonLines", summary="One JSON object a line"),
+        Component("parquet", "gistner_plugins.formats.parquet:Parquet", summary="A row a document"),
         Component("pubtator", "gistner_plugins.formats.pubtator:PubTator", summary="Titles and abstracts"),
         Component("brat", "gistner_plugins.formats.brat:Brat", summary="Pairs of .txt and .ann files"),
         Component("patent", "gistner_plugins.formats.patent_xml:PatentXml", summary="USPTO, EPO and ST.36"),
@@ -115,6 +116,8 @@ def gistner_runtimes() -> list[Component]:
     return [
         Component("onnx", "gistner_plugins.runtimes.onnx_runtime:OnnxRuntime", summary="CPUs, without torch"),
         Component("torch", "gistner_plugins.runtimes.torch_runtime:TorchRuntime", summary="GPUs and CPUs"),
+        Component("torch-bf16", "gistner_plugins.runtimes.torch_runtime:Bf16Runtime", summary="In bfloat16"),
+        Component("torch-fp16", "gistner_plugins.runtimes.torch_runtime:Fp16Runtime", summary="In float16"),
     ]
 
 

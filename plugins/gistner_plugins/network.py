@@ -63,7 +63,7 @@ class Network(nn.Module):
     def run(self, graph: str, inputs: Arrays) -> Arrays:
         outputs = self.graphs()[graph](self.tensors(inputs))
         return {
-            name: (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).cpu().numpy()
+            name: (tensor.float() if tensor.dtype in (torch.bfloat16, torch.half) else tensor).cpu().numpy()
             for name, tensor in outputs.items()
         }
 

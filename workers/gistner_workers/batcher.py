@@ -1,48 +1,68 @@
-"""Gathers callers' items into batches. It knows neither gRPC nor Ray."""
+"""The queue of documents, and the order in which they leave it. It knows neither gRPC nor Ray."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import heapq
+import itertools
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-RunBatch = Callable[[list[bytes]], Awaitable[list[bytes]]]
+BATCH_COST = 16_384
+"""About as many tokens as a worker is given at once."""
+
+
+class Lane:
+    """One caller's place in the queue. Lanes with waiting jobs get equal shares of the work."""
+
+    next_turn = 0
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    settings: bytes
+    document: bytes
+    cost: int
+    lane: Lane
+    future: asyncio.Future[bytes] = field(default_factory=asyncio.Future)
+    """Cancel it to drop the job, if no worker has it yet."""
+    queued_at: float = field(default_factory=time.monotonic)
+    turn: tuple[int, int] = (0, 0)
 
 
 class Batcher:
-    """There is no fixed wait: a free consumer takes whatever has queued up while it was busy."""
+    """Start-time fair queueing: a job's turn comes after the cost of the earlier ones in its own lane."""
 
-    def __init__(self, max_items: int = 64, max_bytes: int = 2**17) -> None:
-        self._max_items, self._max_bytes = max_items, max_bytes
-        self._queue: asyncio.Queue[tuple[bytes, asyncio.Future[bytes]]] = asyncio.Queue()
+    def __init__(self) -> None:
+        self.cost = 0
+        self._heap: list[tuple[tuple[int, int], Job]] = []
+        self._now = 0
+        self._arrivals = itertools.count()
 
-    def submit(self, item: bytes) -> asyncio.Future[bytes]:
-        """Cancel the future to drop the item, if it has not been taken yet."""
-        future: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
-        self._queue.put_nowait((item, future))
-        return future
+    def __len__(self) -> int:
+        return len(self._heap)
 
-    async def consume(self, run: RunBatch) -> None:
-        """Feed batches to `run` until cancelled."""
-        while True:
-            batch = await self._take()
-            try:
-                results = await run([item for item, _ in batch])
-            except Exception as error:
-                for _, future in batch:
-                    if not future.done():
-                        future.set_exception(error)
-                        future.exception()  # its caller may stop at an earlier failure; do not log this one
-            else:
-                for (_, future), result in zip(batch, results, strict=True):
-                    if not future.done():
-                        future.set_result(result)
+    def put(self, job: Job) -> None:
+        start = max(self._now, job.lane.next_turn)
+        job.turn, job.lane.next_turn = (start, next(self._arrivals)), start + job.cost
+        self.put_back([job])
 
-    async def _take(self) -> list[tuple[bytes, asyncio.Future[bytes]]]:
-        batch: list[tuple[bytes, asyncio.Future[bytes]]] = []
-        size = 0
-        while not batch or (
-            not self._queue.empty() and len(batch) < self._max_items and size < self._max_bytes
-        ):
-            item, future = await self._queue.get()
-            if not future.done():
-                batch.append((item, future))
-                size += len(item)
+    def put_back(self, jobs: Iterable[Job]) -> None:
+        """They keep their turns."""
+        for job in jobs:
+            self.cost += job.cost
+            heapq.heappush(self._heap, (job.turn, job))
+
+    def take(self, budget: float = BATCH_COST) -> list[Job]:
+        """Whatever is waiting, as far as the budget goes. A job over the budget goes alone."""
+        batch: list[Job] = []
+        while self._heap:
+            (start, _), job = self._heap[0]
+            if not job.future.done():
+                if batch and job.cost > budget:
+                    break
+                batch.append(job)
+                budget -= job.cost
+                self._now = max(self._now, start)
+            heapq.heappop(self._heap)
+            self.cost -= job.cost
         return batch

@@ -5,7 +5,8 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
 from unittest import mock
 
 import psutil
@@ -14,8 +15,25 @@ _OBJECT_STORE_BYTES = 512 * 2**20
 
 
 @contextmanager
-def local_ray(cpus: int) -> Iterator[None]:
+def local_ray(gpus: bool = False) -> Iterator[None]:
     """Run a Ray of our own, and end every process of it afterwards. Call it from the main thread."""
+    with quiet_nodes() as (scratch, node_options):
+        import ray
+
+        ray.init(
+            address="local",
+            num_gpus=None if gpus else 0,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+            _temp_dir=scratch,
+            **node_options,
+        )
+        yield
+
+
+@contextmanager
+def quiet_nodes() -> Iterator[tuple[str, dict[str, Any]]]:
+    """A folder and options for the Ray nodes that are started inside. They all end with it."""
     os.environ.update(
         RAY_USAGE_STATS_ENABLED="0",
         # Single-machine mode. Otherwise a node takes its address from the route to a public one.
@@ -25,36 +43,27 @@ def local_ray(cpus: int) -> Iterator[None]:
         RAY_AUTH_TOKEN=secrets.token_hex(32),
     )
     import ray
-    from ray._private import node, ray_constants, utils
+    from ray._private import node, ray_constants
 
+    options = {
+        "resources": {"TPU": 0},  # detecting one also asks a metadata address
+        "object_store_memory": _OBJECT_STORE_BYTES,
+        "include_dashboard": False,
+    }
     others = set(psutil.Process().children(recursive=True))
-    # Not TMPDIR: Ray's socket paths must stay short.
-    with tempfile.TemporaryDirectory(
-        prefix="gistner-", dir=os.environ.get("RAY_TMPDIR", "/tmp"), ignore_cleanup_errors=True
-    ) as scratch:
+    with (
+        # Not TMPDIR: Ray's socket paths must stay short.
+        tempfile.TemporaryDirectory(
+            prefix="gistner-", dir=os.environ.get("RAY_TMPDIR", "/tmp"), ignore_cleanup_errors=True
+        ) as scratch,
+        # The API server asks cloud metadata addresses even with statistics and the dashboard off, and
+        # no setting keeps it from starting. If Ray renames the method, this fails rather than leaks.
+        mock.patch.object(node.Node, "start_api_server"),
+        mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # in case Ray was imported earlier
+        own_signals(),
+    ):
         try:
-            with (
-                # The API server asks cloud metadata addresses even with statistics and the dashboard off, and
-                # no setting keeps it from starting. If Ray renames the method, this fails rather than leaks.
-                mock.patch.object(node.Node, "start_api_server"),
-                # Ray's handler raises SystemExit wherever the start-up is, and there it can be swallowed.
-                mock.patch.object(utils, "set_sigterm_handler"),
-                mock.patch.object(
-                    ray_constants, "ENABLE_RAY_CLUSTER", False
-                ),  # in case Ray was imported earlier
-            ):
-                ray.init(
-                    address="local",
-                    num_cpus=cpus,
-                    num_gpus=0,
-                    resources={"TPU": 0},  # detecting one also asks a metadata address
-                    object_store_memory=_OBJECT_STORE_BYTES,
-                    include_dashboard=False,
-                    logging_level=logging.ERROR,
-                    log_to_driver=False,
-                    _temp_dir=scratch,
-                )
-            yield
+            yield scratch, options
         finally:
             # Listed first: once their parent has gone, workers are no longer our descendants.
             started = set(psutil.Process().children(recursive=True)) - others
@@ -65,3 +74,10 @@ def local_ray(cpus: int) -> Iterator[None]:
                     with suppress(psutil.NoSuchProcess):
                         process.kill()
                 psutil.wait_procs(started, timeout=3)
+
+
+def own_signals() -> AbstractContextManager[object]:
+    """Ray's SIGTERM handler raises SystemExit wherever the start-up is, and there it can be swallowed."""
+    from ray._private import utils
+
+    return mock.patch.object(utils, "set_sigterm_handler")

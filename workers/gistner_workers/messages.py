@@ -1,8 +1,10 @@
 """Between the proto's messages and the kernel's types."""
 
 import json
+from collections.abc import Sequence
+from typing import Literal
 
-from gistner import Document, InputError, Model, Result, Section
+from gistner import Document, GistnerError, InputError, Model, Result, Section
 from gistner_workers.v1 import gistner_pb2 as pb
 
 
@@ -47,12 +49,21 @@ def from_result(result: Result, request: pb.Document) -> pb.Result:
     )
 
 
-def model_info(model: Model) -> pb.ModelInfo:
+def refusal(document: pb.Document, error: GistnerError) -> pb.Result:
+    kind: Literal["input", "plugin"] = "input" if isinstance(error, InputError) else "plugin"
+    return from_result(Result(Document(""), [], "", str(error), kind), document)
+
+
+def model_info(name: str, model: Model, selectors: Sequence[str], decoders: Sequence[str]) -> pb.ModelInfo:
+    recipe = model.pipeline.recipe
     return pb.ModelInfo(
-        name=model.name,
+        name=name,
         fingerprint=model.fingerprint,
         labels=model.labels,
-        languages=model.pipeline.recipe.languages,
+        languages=recipe.languages,
         stages={stage: entry.component.name for stage, entry in model.pipeline.entries.items()},
         runtime=model.runtime,
+        selectors=dict.fromkeys([recipe.selector.name, *selectors]).keys(),
+        decoders=dict.fromkeys([recipe.decoder.name, *decoders]).keys(),
+        gist_budget=recipe.gist_budget,
     )

@@ -1,66 +1,50 @@
 from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
-from typing import Any, Self
+from typing import Self, Unpack
 
 import grpc
 
-from gistner_client.errors import translated
-from gistner_client.messages import Batch, DocumentLike, Sections, from_message, to_message, to_scope
+from gistner_client.calls import Call, blocking
+from gistner_client.connection import Connection
+from gistner_client.messages import Batch, Choices, DocumentLike, from_message, single_request
 from gistner_client.types import Result
 from gistner_client.v1 import gistner_pb2 as pb
 from gistner_client.v1.gistner_pb2_grpc import GistnerStub
 
-DEFAULT_ADDRESS = "127.0.0.1:50051"
-DEFAULT_TIMEOUT = 300.0
-_CALLS_IN_FLIGHT = 2  # the server works on one batch while the caller reads the last one's results
+_CALLS_IN_FLIGHT = 3  # the server works on some batches while the caller reads another's results
 
 
-def _channel_options(address: str) -> list[tuple[str, int]]:
-    # gRPC would send even loopback traffic, and so the documents, to a proxy named in the environment.
-    is_local = address.startswith(("127.", "localhost:", "[::1]"))
-    return [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", int(not is_local))]
+class Client(Connection):
+    """Threads may share a client."""
 
-
-def _request(title: str | None, body: str | None, scope: pb.Scope) -> pb.TagRequest:
-    return pb.TagRequest(document=to_message({"title": title, "body": body}, scope), scope=scope)
-
-
-class Client:
-    """`timeout` is each call's deadline, in seconds. Threads may share a client."""
-
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float = DEFAULT_TIMEOUT) -> None:
-        self.address, self.timeout = address, timeout
-        self._channel = grpc.insecure_channel(address, _channel_options(address))
+    def _open(self, credentials: grpc.ChannelCredentials | None) -> None:
+        self._channel = self._channel_of(grpc, credentials)
         self._stub = GistnerStub(self._channel)
 
-    def tag(
-        self, title: str | None = None, body: str | None = "", *, whole: bool = False, sections: Sections = ()
-    ) -> Result:
-        request = _request(title, body, to_scope(whole, sections))
-        with translated(self.address):
-            return from_message(self._stub.Tag(request, timeout=self.timeout).result)
+    def tag(self, title: str | None = None, body: str | None = "", **choices: Unpack[Choices]) -> Result:
+        request = single_request(title, body, choices)
+        return from_message(Call(blocking(self._stub.Tag), request, self).result().result)
 
-    def tag_many(
-        self, documents: Iterable[DocumentLike], *, whole: bool = False, sections: Sections = ()
-    ) -> Iterator[Result]:
+    def tag_many(self, documents: Iterable[DocumentLike], **choices: Unpack[Choices]) -> Iterator[Result]:
         """Stream one result a document, in order. A bad document's result has `error` set."""
-        calls: deque[tuple[Batch, Any]] = deque()
+        calls: deque[tuple[Batch, Call]] = deque()
 
         def finish(keep: int) -> Iterator[Result]:
             while len(calls) > keep:
                 batch, call = calls.popleft()
-                with translated(self.address):
-                    response = call.result()
-                yield from batch.results(response)
+                yield from batch.results(call.result())
 
-        for batch in _batches(documents, to_scope(whole, sections)):
-            calls.append((batch, self._stub.TagBatch.future(batch.request, timeout=self.timeout)))
-            yield from finish(keep=_CALLS_IN_FLIGHT - 1)
-        yield from finish(keep=0)
+        try:
+            for batch in _batches(documents, choices):
+                calls.append((batch, Call(self._stub.TagBatch.future, batch.request, self)))
+                yield from finish(keep=_CALLS_IN_FLIGHT - 1)
+            yield from finish(keep=0)
+        finally:
+            for _, call in calls:
+                call.cancel()
 
     def info(self) -> pb.InfoResponse:
-        with translated(self.address):
-            response: pb.InfoResponse = self._stub.Info(pb.InfoRequest(), timeout=self.timeout)
+        response: pb.InfoResponse = Call(blocking(self._stub.Info), pb.InfoRequest(), self).result()
         return response
 
     def close(self) -> None:
@@ -73,48 +57,42 @@ class Client:
         self.close()
 
 
-class AsyncClient:
+class AsyncClient(Connection):
     """The same calls as Client's, for asyncio. Create it inside the event loop that uses it."""
 
-    def __init__(self, address: str = DEFAULT_ADDRESS, timeout: float = DEFAULT_TIMEOUT) -> None:
-        self.address, self.timeout = address, timeout
-        self._channel = grpc.aio.insecure_channel(address, _channel_options(address))
+    def _open(self, credentials: grpc.ChannelCredentials | None) -> None:
+        self._channel = self._channel_of(grpc.aio, credentials)
         self._stub = GistnerStub(self._channel)
 
     async def tag(
-        self, title: str | None = None, body: str | None = "", *, whole: bool = False, sections: Sections = ()
+        self, title: str | None = None, body: str | None = "", **choices: Unpack[Choices]
     ) -> Result:
-        request = _request(title, body, to_scope(whole, sections))
-        with translated(self.address):
-            return from_message((await self._stub.Tag(request, timeout=self.timeout)).result)
+        request = single_request(title, body, choices)
+        return from_message((await Call(self._stub.Tag, request, self).awaited()).result)
 
     async def tag_many(
-        self,
-        documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike],
-        *,
-        whole: bool = False,
-        sections: Sections = (),
+        self, documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike], **choices: Unpack[Choices]
     ) -> AsyncIterator[Result]:
-        calls: deque[tuple[Batch, Any]] = deque()
+        calls: deque[tuple[Batch, Call]] = deque()
 
-        async def finish(keep: int) -> list[Result]:
-            results = []
-            while len(calls) > keep:
-                batch, call = calls.popleft()
-                with translated(self.address):
-                    results += batch.results(await call)
-            return results
+        async def oldest() -> list[Result]:
+            batch, call = calls.popleft()
+            return batch.results(await call.awaited())
 
-        async for batch in _async_batches(documents, to_scope(whole, sections)):
-            calls.append((batch, self._stub.TagBatch(batch.request, timeout=self.timeout)))
-            for result in await finish(keep=_CALLS_IN_FLIGHT - 1):
-                yield result
-        for result in await finish(keep=0):
-            yield result
+        try:
+            async for batch in _async_batches(documents, choices):
+                calls.append((batch, Call(self._stub.TagBatch, batch.request, self)))
+                for result in await oldest() if len(calls) == _CALLS_IN_FLIGHT else ():
+                    yield result
+            while calls:
+                for result in await oldest():
+                    yield result
+        finally:
+            for _, call in calls:
+                call.cancel()
 
     async def info(self) -> pb.InfoResponse:
-        with translated(self.address):
-            response: pb.InfoResponse = await self._stub.Info(pb.InfoRequest(), timeout=self.timeout)
+        response: pb.InfoResponse = await Call(self._stub.Info, pb.InfoRequest(), self).awaited()
         return response
 
     async def close(self) -> None:
@@ -127,29 +105,29 @@ class AsyncClient:
         await self.close()
 
 
-def _batches(documents: Iterable[DocumentLike], scope: pb.Scope) -> Iterator[Batch]:
-    batch = Batch(scope)
+def _batches(documents: Iterable[DocumentLike], choices: Choices) -> Iterator[Batch]:
+    batch = Batch(choices)
     for document in documents:
         batch.add(document)
         if batch.full:
             yield batch
-            batch = Batch(scope)
+            batch = Batch(choices)
     if batch.refusals:
         yield batch
 
 
 async def _async_batches(
-    documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike], scope: pb.Scope
+    documents: Iterable[DocumentLike] | AsyncIterable[DocumentLike], choices: Choices
 ) -> AsyncIterator[Batch]:
     if not isinstance(documents, AsyncIterable):
-        for batch in _batches(documents, scope):
+        for batch in _batches(documents, choices):
             yield batch
         return
-    batch = Batch(scope)
+    batch = Batch(choices)
     async for document in documents:
         batch.add(document)
         if batch.full:
             yield batch
-            batch = Batch(scope)
+            batch = Batch(choices)
     if batch.refusals:
         yield batch

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from gistner_client.errors import InputError
 from gistner_client.types import Document, Entity, Evidence, Result
@@ -14,14 +14,39 @@ MESSAGE_BYTES = 64 * 2**20
 
 _KEYS = ("id", "title", "body", "sections", "metadata")
 _BATCH_DOCUMENTS = 256
-_BATCH_BYTES = 4 * 2**20
+_BATCH_BYTES = 2**20
 
 
-def to_scope(whole: bool, sections: Sections) -> pb.Scope:
+class Choices(TypedDict, total=False):
+    """What `tag` and `tag_many` take, beside the documents. `info()` lists the names that a server offers."""
+
+    whole: bool
+    sections: Sections
+    model: str | None
+    selector: str | None
+    decoder: str | None
+    min_score: float
+
+
+def single_request(title: str | None, body: str | None, choices: Choices) -> pb.TagRequest:
+    scope, options = _settings(**choices)
+    document = to_message({"title": title, "body": body}, scope)
+    return pb.TagRequest(document=document, scope=scope, options=options)
+
+
+def _settings(
+    whole: bool = False,
+    sections: Sections = (),
+    model: str | None = None,
+    selector: str | None = None,
+    decoder: str | None = None,
+    min_score: float = 0.0,
+) -> tuple[pb.Scope, pb.Options]:
     names = [
         name for name in (sections.split(",") if isinstance(sections, str) else sections) if name.strip()
     ]
-    return pb.Scope(whole=whole or bool(names), sections=names)
+    options = pb.Options(model=model, selector=selector, decoder=decoder, min_score=min_score)
+    return pb.Scope(whole=whole or bool(names), sections=names), options
 
 
 def to_message(item: DocumentLike, scope: pb.Scope) -> pb.Document:
@@ -76,8 +101,9 @@ def from_message(message: pb.Result) -> Result:
 class Batch:
     """One TagBatch call. A document that cannot be sent keeps its place, as an error."""
 
-    def __init__(self, scope: pb.Scope) -> None:
-        self.request = pb.TagBatchRequest(scope=scope)
+    def __init__(self, choices: Choices) -> None:
+        scope, options = _settings(**choices)
+        self.request = pb.TagBatchRequest(scope=scope, options=options)
         self.refusals: list[Result | None] = []
         self._bytes = 0
 

@@ -12,7 +12,10 @@ ModelName = Annotated[
 ]
 SelectorName = Annotated[str | None, Option("--selector", help="Use this selector in place of the model's.")]
 DecoderName = Annotated[str | None, Option("--decoder", help="Use this decoder in place of the model's.")]
-RuntimeName = Annotated[str | None, Option("--runtime", help="onnx or torch.", show_default="the best here")]
+RuntimeName = Annotated[
+    str | None,
+    Option("--runtime", help="onnx, torch, torch-bf16 or torch-fp16.", show_default="the best here"),
+]
 Threads = Annotated[int | None, Option("--threads", min=1, show_default="every core")]
 FormatName = Annotated[
     str | None, Option("--format", help="The input's format.", show_default="by file name")

@@ -7,14 +7,8 @@ from typing import IO, Any
 
 from gistner import Document, Entity, Format, InputError, Result, Term, as_document, term_list
 from gistner_plugins.formats.lines import check_decoded, numbered_lines
+from gistner_plugins.formats.records import with_our_names
 
-# The names that a field may have, in any case. The first one present wins.
-_NAMES = {
-    "id": ("id",),
-    "title": ("title", "headline", "标题"),
-    "body": ("body", "content", "text", "abstract", "正文", "内容"),
-    "entities": ("entities",),
-}
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -66,11 +60,7 @@ def _record(line: str, place: str) -> dict[str, Any]:
         raise InputError(f"broken JSON {cause}. Each line must be one whole JSON object", place) from None
     if not isinstance(record, dict):
         raise InputError('each line must be one JSON object, such as {"title": "…", "body": "…"}', place)
-    keys = {key.strip().lower(): key for key in record}
-    for field, names in _NAMES.items():
-        if field not in record and (key := next((keys[name] for name in names if name in keys), None)):
-            record[field] = record.pop(key)
-    return record
+    return with_our_names(record)
 
 
 def _fields(item: Entity | Term) -> dict[str, Any]:

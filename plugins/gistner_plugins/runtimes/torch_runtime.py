@@ -1,7 +1,7 @@
 import shutil
 from importlib.util import find_spec
 
-from gistner import Encoder, RunGraph, Runtime, Tagger, Weights, needs_extra
+from gistner import Arrays, Encoder, RunGraph, Runtime, Tagger, Weights, needs_extra
 
 
 class TorchRuntime(Runtime):
@@ -28,3 +28,34 @@ class TorchRuntime(Runtime):
         torch.set_num_threads(threads)
         load_model(network, weights.safetensors)
         return network.to(best_device()).eval().run
+
+
+class HalfRuntime(TorchRuntime):
+    """Multiplies matrices in 16 bits. That can change an entity, so it runs only when it is named."""
+
+    dtype: str
+
+    def rank(self, weights: Weights) -> int:
+        return int(weights.safetensors is not None)
+
+    def open(self, weights: Weights, encoder: Encoder, tagger: Tagger, threads: int) -> RunGraph:
+        run = super().open(weights, encoder, tagger, threads)
+        import torch
+
+        from gistner_plugins.network import best_device
+
+        device, dtype = best_device().type, getattr(torch, self.dtype)
+
+        def run_in_half(graph: str, inputs: Arrays) -> Arrays:
+            with torch.autocast(device, dtype):
+                return run(graph, inputs)
+
+        return run_in_half
+
+
+class Bf16Runtime(HalfRuntime):
+    dtype = "bfloat16"
+
+
+class Fp16Runtime(HalfRuntime):
+    dtype = "float16"

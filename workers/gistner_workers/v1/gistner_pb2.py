@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18gistner/v1/gistner.proto\x12\ngistner.v1\"q\n\x08\x44ocument\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0c\n\x04\x62ody\x18\x03 \x01(\t\x12%\n\x08sections\x18\x04 \x03(\x0b\x32\x13.gistner.v1.Section\x12\x15\n\rmetadata_json\x18\x05 \x01(\t\"S\n\x07Section\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\r\x12\x0b\n\x03\x65nd\x18\x03 \x01(\r\x12\x13\n\x06number\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\t\n\x07_number\"\xd9\x01\n\x06\x45ntity\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05label\x18\x04 \x01(\t\x12\r\n\x05\x66ield\x18\x05 \x01(\t\x12\x14\n\x07section\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x1b\n\x0esection_number\x18\x07 \x01(\rH\x01\x88\x01\x01\x12\r\n\x05score\x18\x08 \x01(\x01\x12&\n\x08\x65vidence\x18\t \x03(\x0b\x32\x14.gistner.v1.EvidenceB\n\n\x08_sectionB\x11\n\x0f_section_number\"4\n\x08\x45vidence\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x0c\n\x04text\x18\x03 \x01(\t\"\xbb\x01\n\x06Result\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x15\n\rmetadata_json\x18\x03 \x01(\t\x12$\n\x08\x65ntities\x18\x04 \x03(\x0b\x32\x12.gistner.v1.Entity\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\t\x12\x12\n\x05\x65rror\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nerror_kind\x18\x07 \x01(\tH\x01\x88\x01\x01\x42\x08\n\x06_errorB\r\n\x0b_error_kind\"(\n\x05Scope\x12\r\n\x05whole\x18\x01 \x01(\x08\x12\x10\n\x08sections\x18\x02 \x03(\t\"V\n\nTagRequest\x12&\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x14.gistner.v1.Document\x12 \n\x05scope\x18\x02 \x01(\x0b\x32\x11.gistner.v1.Scope\"1\n\x0bTagResponse\x12\"\n\x06result\x18\x01 \x01(\x0b\x32\x12.gistner.v1.Result\"\\\n\x0fTagBatchRequest\x12\'\n\tdocuments\x18\x01 \x03(\x0b\x32\x14.gistner.v1.Document\x12 \n\x05scope\x18\x02 \x01(\x0b\x32\x11.gistner.v1.Scope\"7\n\x10TagBatchResponse\x12#\n\x07results\x18\x01 \x03(\x0b\x32\x12.gistner.v1.Result\"\r\n\x0bInfoRequest\"{\n\x0cInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12%\n\x06models\x18\x02 \x03(\x0b\x32\x15.gistner.v1.ModelInfo\x12\"\n\x06limits\x18\x03 \x01(\x0b\x32\x12.gistner.v1.Limits\x12\x0f\n\x07workers\x18\x04 \x01(\r\"\xc4\x01\n\tModelInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\x12\x0e\n\x06labels\x18\x03 \x03(\t\x12\x11\n\tlanguages\x18\x04 \x03(\t\x12\x31\n\x06stages\x18\x05 \x03(\x0b\x32!.gistner.v1.ModelInfo.StagesEntry\x12\x0f\n\x07runtime\x18\x06 \x01(\t\x1a-\n\x0bStagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"c\n\x06Limits\x12\x14\n\x0ctitle_length\x18\x01 \x01(\r\x12\x13\n\x0b\x62ody_length\x18\x02 \x01(\r\x12\x17\n\x0f\x62\x61tch_documents\x18\x03 \x01(\r\x12\x15\n\rmessage_bytes\x18\x04 \x01(\r2\x85\x02\n\x07Gistner\x12\x36\n\x03Tag\x12\x16.gistner.v1.TagRequest\x1a\x17.gistner.v1.TagResponse\x12\x45\n\x08TagBatch\x12\x1b.gistner.v1.TagBatchRequest\x1a\x1c.gistner.v1.TagBatchResponse\x12@\n\tTagStream\x12\x16.gistner.v1.TagRequest\x1a\x17.gistner.v1.TagResponse(\x01\x30\x01\x12\x39\n\x04Info\x12\x17.gistner.v1.InfoRequest\x1a\x18.gistner.v1.InfoResponseB\x02P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18gistner/v1/gistner.proto\x12\ngistner.v1\"q\n\x08\x44ocument\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0c\n\x04\x62ody\x18\x03 \x01(\t\x12%\n\x08sections\x18\x04 \x03(\x0b\x32\x13.gistner.v1.Section\x12\x15\n\rmetadata_json\x18\x05 \x01(\t\"S\n\x07Section\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05start\x18\x02 \x01(\r\x12\x0b\n\x03\x65nd\x18\x03 \x01(\r\x12\x13\n\x06number\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\t\n\x07_number\"\xd9\x01\n\x06\x45ntity\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x0c\n\x04text\x18\x03 \x01(\t\x12\r\n\x05label\x18\x04 \x01(\t\x12\r\n\x05\x66ield\x18\x05 \x01(\t\x12\x14\n\x07section\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x1b\n\x0esection_number\x18\x07 \x01(\rH\x01\x88\x01\x01\x12\r\n\x05score\x18\x08 \x01(\x01\x12&\n\x08\x65vidence\x18\t \x03(\x0b\x32\x14.gistner.v1.EvidenceB\n\n\x08_sectionB\x11\n\x0f_section_number\"4\n\x08\x45vidence\x12\r\n\x05start\x18\x01 \x01(\r\x12\x0b\n\x03\x65nd\x18\x02 \x01(\r\x12\x0c\n\x04text\x18\x03 \x01(\t\"\xbb\x01\n\x06Result\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x15\n\rmetadata_json\x18\x03 \x01(\t\x12$\n\x08\x65ntities\x18\x04 \x03(\x0b\x32\x12.gistner.v1.Entity\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\t\x12\x12\n\x05\x65rror\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nerror_kind\x18\x07 \x01(\tH\x01\x88\x01\x01\x42\x08\n\x06_errorB\r\n\x0b_error_kind\"(\n\x05Scope\x12\r\n\x05whole\x18\x01 \x01(\x08\x12\x10\n\x08sections\x18\x02 \x03(\t\"N\n\x07Options\x12\r\n\x05model\x18\x01 \x01(\t\x12\x10\n\x08selector\x18\x02 \x01(\t\x12\x0f\n\x07\x64\x65\x63oder\x18\x03 \x01(\t\x12\x11\n\tmin_score\x18\x04 \x01(\x01\"|\n\nTagRequest\x12&\n\x08\x64ocument\x18\x01 \x01(\x0b\x32\x14.gistner.v1.Document\x12 \n\x05scope\x18\x02 \x01(\x0b\x32\x11.gistner.v1.Scope\x12$\n\x07options\x18\x03 \x01(\x0b\x32\x13.gistner.v1.Options\"1\n\x0bTagResponse\x12\"\n\x06result\x18\x01 \x01(\x0b\x32\x12.gistner.v1.Result\"\x82\x01\n\x0fTagBatchRequest\x12\'\n\tdocuments\x18\x01 \x03(\x0b\x32\x14.gistner.v1.Document\x12 \n\x05scope\x18\x02 \x01(\x0b\x32\x11.gistner.v1.Scope\x12$\n\x07options\x18\x03 \x01(\x0b\x32\x13.gistner.v1.Options\"7\n\x10TagBatchResponse\x12#\n\x07results\x18\x01 \x03(\x0b\x32\x12.gistner.v1.Result\"\r\n\x0bInfoRequest\"\xa4\x01\n\x0cInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12%\n\x06models\x18\x02 \x03(\x0b\x32\x15.gistner.v1.ModelInfo\x12\"\n\x06limits\x18\x03 \x01(\x0b\x32\x12.gistner.v1.Limits\x12\x0f\n\x07workers\x18\x04 \x01(\r\x12\'\n\x07plugins\x18\x05 \x03(\x0b\x32\x16.gistner.v1.PluginInfo\"\xfe\x01\n\tModelInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\t\x12\x0e\n\x06labels\x18\x03 \x03(\t\x12\x11\n\tlanguages\x18\x04 \x03(\t\x12\x31\n\x06stages\x18\x05 \x03(\x0b\x32!.gistner.v1.ModelInfo.StagesEntry\x12\x0f\n\x07runtime\x18\x06 \x01(\t\x12\x11\n\tselectors\x18\x07 \x03(\t\x12\x10\n\x08\x64\x65\x63oders\x18\x08 \x03(\t\x12\x13\n\x0bgist_budget\x18\t \x01(\r\x1a-\n\x0bStagesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"9\n\nPluginInfo\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07package\x18\x03 \x01(\t\"x\n\x06Limits\x12\x14\n\x0ctitle_length\x18\x01 \x01(\r\x12\x13\n\x0b\x62ody_length\x18\x02 \x01(\r\x12\x17\n\x0f\x62\x61tch_documents\x18\x03 \x01(\r\x12\x15\n\rmessage_bytes\x18\x04 \x01(\r\x12\x13\n\x0bqueue_bytes\x18\x05 \x01(\x04\x32\x85\x02\n\x07Gistner\x12\x36\n\x03Tag\x12\x16.gistner.v1.TagRequest\x1a\x17.gistner.v1.TagResponse\x12\x45\n\x08TagBatch\x12\x1b.gistner.v1.TagBatchRequest\x1a\x1c.gistner.v1.TagBatchResponse\x12@\n\tTagStream\x12\x16.gistner.v1.TagRequest\x1a\x17.gistner.v1.TagResponse(\x01\x30\x01\x12\x39\n\x04Info\x12\x17.gistner.v1.InfoRequest\x1a\x18.gistner.v1.InfoResponseB\x02P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,24 +36,28 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_RESULT']._serialized_end=702
   _globals['_SCOPE']._serialized_start=704
   _globals['_SCOPE']._serialized_end=744
-  _globals['_TAGREQUEST']._serialized_start=746
-  _globals['_TAGREQUEST']._serialized_end=832
-  _globals['_TAGRESPONSE']._serialized_start=834
-  _globals['_TAGRESPONSE']._serialized_end=883
-  _globals['_TAGBATCHREQUEST']._serialized_start=885
-  _globals['_TAGBATCHREQUEST']._serialized_end=977
-  _globals['_TAGBATCHRESPONSE']._serialized_start=979
-  _globals['_TAGBATCHRESPONSE']._serialized_end=1034
-  _globals['_INFOREQUEST']._serialized_start=1036
-  _globals['_INFOREQUEST']._serialized_end=1049
-  _globals['_INFORESPONSE']._serialized_start=1051
-  _globals['_INFORESPONSE']._serialized_end=1174
-  _globals['_MODELINFO']._serialized_start=1177
-  _globals['_MODELINFO']._serialized_end=1373
-  _globals['_MODELINFO_STAGESENTRY']._serialized_start=1328
-  _globals['_MODELINFO_STAGESENTRY']._serialized_end=1373
-  _globals['_LIMITS']._serialized_start=1375
-  _globals['_LIMITS']._serialized_end=1474
-  _globals['_GISTNER']._serialized_start=1477
-  _globals['_GISTNER']._serialized_end=1738
+  _globals['_OPTIONS']._serialized_start=746
+  _globals['_OPTIONS']._serialized_end=824
+  _globals['_TAGREQUEST']._serialized_start=826
+  _globals['_TAGREQUEST']._serialized_end=950
+  _globals['_TAGRESPONSE']._serialized_start=952
+  _globals['_TAGRESPONSE']._serialized_end=1001
+  _globals['_TAGBATCHREQUEST']._serialized_start=1004
+  _globals['_TAGBATCHREQUEST']._serialized_end=1134
+  _globals['_TAGBATCHRESPONSE']._serialized_start=1136
+  _globals['_TAGBATCHRESPONSE']._serialized_end=1191
+  _globals['_INFOREQUEST']._serialized_start=1193
+  _globals['_INFOREQUEST']._serialized_end=1206
+  _globals['_INFORESPONSE']._serialized_start=1209
+  _globals['_INFORESPONSE']._serialized_end=1373
+  _globals['_MODELINFO']._serialized_start=1376
+  _globals['_MODELINFO']._serialized_end=1630
+  _globals['_MODELINFO_STAGESENTRY']._serialized_start=1585
+  _globals['_MODELINFO_STAGESENTRY']._serialized_end=1630
+  _globals['_PLUGININFO']._serialized_start=1632
+  _globals['_PLUGININFO']._serialized_end=1689
+  _globals['_LIMITS']._serialized_start=1691
+  _globals['_LIMITS']._serialized_end=1811
+  _globals['_GISTNER']._serialized_start=1814
+  _globals['_GISTNER']._serialized_end=2075
 # @@protoc_insertion_point(module_scope)

@@ -89,13 +89,27 @@ class Scope(_message.Message):
     sections: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, whole: bool = ..., sections: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class Options(_message.Message):
+    __slots__ = ("model", "selector", "decoder", "min_score")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    SELECTOR_FIELD_NUMBER: _ClassVar[int]
+    DECODER_FIELD_NUMBER: _ClassVar[int]
+    MIN_SCORE_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    selector: str
+    decoder: str
+    min_score: float
+    def __init__(self, model: _Optional[str] = ..., selector: _Optional[str] = ..., decoder: _Optional[str] = ..., min_score: _Optional[float] = ...) -> None: ...
+
 class TagRequest(_message.Message):
-    __slots__ = ("document", "scope")
+    __slots__ = ("document", "scope", "options")
     DOCUMENT_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
     document: Document
     scope: Scope
-    def __init__(self, document: _Optional[_Union[Document, _Mapping]] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ...) -> None: ...
+    options: Options
+    def __init__(self, document: _Optional[_Union[Document, _Mapping]] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ..., options: _Optional[_Union[Options, _Mapping]] = ...) -> None: ...
 
 class TagResponse(_message.Message):
     __slots__ = ("result",)
@@ -104,12 +118,14 @@ class TagResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[Result, _Mapping]] = ...) -> None: ...
 
 class TagBatchRequest(_message.Message):
-    __slots__ = ("documents", "scope")
+    __slots__ = ("documents", "scope", "options")
     DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     SCOPE_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
     documents: _containers.RepeatedCompositeFieldContainer[Document]
     scope: Scope
-    def __init__(self, documents: _Optional[_Iterable[_Union[Document, _Mapping]]] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ...) -> None: ...
+    options: Options
+    def __init__(self, documents: _Optional[_Iterable[_Union[Document, _Mapping]]] = ..., scope: _Optional[_Union[Scope, _Mapping]] = ..., options: _Optional[_Union[Options, _Mapping]] = ...) -> None: ...
 
 class TagBatchResponse(_message.Message):
     __slots__ = ("results",)
@@ -122,19 +138,21 @@ class InfoRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class InfoResponse(_message.Message):
-    __slots__ = ("version", "models", "limits", "workers")
+    __slots__ = ("version", "models", "limits", "workers", "plugins")
     VERSION_FIELD_NUMBER: _ClassVar[int]
     MODELS_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
     WORKERS_FIELD_NUMBER: _ClassVar[int]
+    PLUGINS_FIELD_NUMBER: _ClassVar[int]
     version: str
     models: _containers.RepeatedCompositeFieldContainer[ModelInfo]
     limits: Limits
     workers: int
-    def __init__(self, version: _Optional[str] = ..., models: _Optional[_Iterable[_Union[ModelInfo, _Mapping]]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., workers: _Optional[int] = ...) -> None: ...
+    plugins: _containers.RepeatedCompositeFieldContainer[PluginInfo]
+    def __init__(self, version: _Optional[str] = ..., models: _Optional[_Iterable[_Union[ModelInfo, _Mapping]]] = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., workers: _Optional[int] = ..., plugins: _Optional[_Iterable[_Union[PluginInfo, _Mapping]]] = ...) -> None: ...
 
 class ModelInfo(_message.Message):
-    __slots__ = ("name", "fingerprint", "labels", "languages", "stages", "runtime")
+    __slots__ = ("name", "fingerprint", "labels", "languages", "stages", "runtime", "selectors", "decoders", "gist_budget")
     class StagesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -148,22 +166,40 @@ class ModelInfo(_message.Message):
     LANGUAGES_FIELD_NUMBER: _ClassVar[int]
     STAGES_FIELD_NUMBER: _ClassVar[int]
     RUNTIME_FIELD_NUMBER: _ClassVar[int]
+    SELECTORS_FIELD_NUMBER: _ClassVar[int]
+    DECODERS_FIELD_NUMBER: _ClassVar[int]
+    GIST_BUDGET_FIELD_NUMBER: _ClassVar[int]
     name: str
     fingerprint: str
     labels: _containers.RepeatedScalarFieldContainer[str]
     languages: _containers.RepeatedScalarFieldContainer[str]
     stages: _containers.ScalarMap[str, str]
     runtime: str
-    def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., languages: _Optional[_Iterable[str]] = ..., stages: _Optional[_Mapping[str, str]] = ..., runtime: _Optional[str] = ...) -> None: ...
+    selectors: _containers.RepeatedScalarFieldContainer[str]
+    decoders: _containers.RepeatedScalarFieldContainer[str]
+    gist_budget: int
+    def __init__(self, name: _Optional[str] = ..., fingerprint: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., languages: _Optional[_Iterable[str]] = ..., stages: _Optional[_Mapping[str, str]] = ..., runtime: _Optional[str] = ..., selectors: _Optional[_Iterable[str]] = ..., decoders: _Optional[_Iterable[str]] = ..., gist_budget: _Optional[int] = ...) -> None: ...
+
+class PluginInfo(_message.Message):
+    __slots__ = ("kind", "name", "package")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PACKAGE_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    name: str
+    package: str
+    def __init__(self, kind: _Optional[str] = ..., name: _Optional[str] = ..., package: _Optional[str] = ...) -> None: ...
 
 class Limits(_message.Message):
-    __slots__ = ("title_length", "body_length", "batch_documents", "message_bytes")
+    __slots__ = ("title_length", "body_length", "batch_documents", "message_bytes", "queue_bytes")
     TITLE_LENGTH_FIELD_NUMBER: _ClassVar[int]
     BODY_LENGTH_FIELD_NUMBER: _ClassVar[int]
     BATCH_DOCUMENTS_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    QUEUE_BYTES_FIELD_NUMBER: _ClassVar[int]
     title_length: int
     body_length: int
     batch_documents: int
     message_bytes: int
-    def __init__(self, title_length: _Optional[int] = ..., body_length: _Optional[int] = ..., batch_documents: _Optional[int] = ..., message_bytes: _Optional[int] = ...) -> None: ...
+    queue_bytes: int
+    def __init__(self, title_length: _Optional[int] = ..., body_length: _Optional[int] = ..., batch_documents: _Optional[int] = ..., message_bytes: _Optional[int] = ..., queue_bytes: _Optional[int] = ...) -> None: ...

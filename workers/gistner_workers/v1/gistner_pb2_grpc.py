@@ -7,7 +7,11 @@ from . import gistner_pb2 as gistner_dot_v1_dot_gistner__pb2
 
 class GistnerStub(object):
     """The server also offers grpc.health.v1.Health and server reflection.
-    Calls fail with UNAVAILABLE while it warms up, or when the worker that held them is lost.
+    Tagging changes nothing, so any call may be repeated. These failures are worth it:
+    UNAVAILABLE         the server is warming up, draining or without workers
+    RESOURCE_EXHAUSTED  its queue is full, if the trailer grpc-retry-pushback-ms says how long to wait;
+    without that trailer, the request is over Limits.message_bytes
+    A server with tokens needs the header "authorization: Bearer TOKEN", or answers UNAUTHENTICATED.
     """
 
     def __init__(self, channel):
@@ -40,7 +44,11 @@ class GistnerStub(object):
 
 class GistnerServicer(object):
     """The server also offers grpc.health.v1.Health and server reflection.
-    Calls fail with UNAVAILABLE while it warms up, or when the worker that held them is lost.
+    Tagging changes nothing, so any call may be repeated. These failures are worth it:
+    UNAVAILABLE         the server is warming up, draining or without workers
+    RESOURCE_EXHAUSTED  its queue is full, if the trailer grpc-retry-pushback-ms says how long to wait;
+    without that trailer, the request is over Limits.message_bytes
+    A server with tokens needs the header "authorization: Bearer TOKEN", or answers UNAUTHENTICATED.
     """
 
     def Tag(self, request, context):
@@ -60,14 +68,15 @@ class GistnerServicer(object):
 
     def TagStream(self, request_iterator, context):
         """Tags any number of documents: one response a request, in order. A bad document gets its own
-        Result.error, and the stream goes on.
+        Result.error, and the stream goes on, as it does after bad Options. The server reads only as fast
+        as it can answer, so read the responses while you write.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Info(self, request, context):
-        """Describes the server's models and limits.
+        """Describes the server's models, plugins and limits.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -105,7 +114,11 @@ def add_GistnerServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class Gistner(object):
     """The server also offers grpc.health.v1.Health and server reflection.
-    Calls fail with UNAVAILABLE while it warms up, or when the worker that held them is lost.
+    Tagging changes nothing, so any call may be repeated. These failures are worth it:
+    UNAVAILABLE         the server is warming up, draining or without workers
+    RESOURCE_EXHAUSTED  its queue is full, if the trailer grpc-retry-pushback-ms says how long to wait;
+    without that trailer, the request is over Limits.message_bytes
+    A server with tokens needs the header "authorization: Bearer TOKEN", or answers UNAUTHENTICATED.
     """
 
     @staticmethod
