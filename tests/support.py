@@ -4,11 +4,10 @@ import os
 import random
 import subprocess
 import sys
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 from gistner import Context, Evidence, Passage, Scheme, position_offsets
@@ -135,31 +134,3 @@ def install_plugin(folder, name, source):
     (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text(f"[gistner]\n{name} = {name}\n")
     return {"PYTHONPATH": str(folder)}
-
-
-@contextmanager
-def started(*command, env=None):
-    """A process in a group of its own. Whatever is left of it afterwards is ended."""
-    with subprocess.Popen(
-        [*map(str, command)],
-        stderr=subprocess.PIPE,
-        text=True,
-        env=os.environ | (env or {}),
-        start_new_session=True,
-    ) as process:
-        try:
-            yield process
-        finally:
-            if process.poll() is None:
-                family = psutil.Process(process.pid).children(recursive=True)
-                process.terminate()
-                for survivor in psutil.wait_procs([psutil.Process(process.pid), *family], timeout=30)[1]:
-                    survivor.kill()
-
-
-@contextmanager
-def serving(*arguments, env=None):
-    with started(*GISTNER, "serve", "--port", "0", *arguments, env=env) as process:
-        line = next((line for line in process.stderr if line.startswith("serving")), None)
-        assert line, "the server did not start"
-        yield process, line.split()[-1]

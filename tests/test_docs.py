@@ -8,11 +8,12 @@ import sys
 import pytest
 
 import gistner
-from support import ROOT, cli, records, serving
+from servers import serving
+from support import ROOT, cli, records
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = [
-    pytest.param(code, output, id=page.name)
+    pytest.param(code, output, id=page.name, marks=[pytest.mark.ray] * ("gistner_client" in code))
     for page in PAGES
     for code, output in re.findall(
         r"```python\n(.*?)```\s+```text\n(.*?)```", page.read_text("utf-8"), re.DOTALL
@@ -29,8 +30,8 @@ def test_python_examples(code, output):
     if "gistner_client" not in code:
         assert printed_by(code) == output
         return
-    with serving() as (_, address):
-        assert printed_by(code.replace("127.0.0.1:50051", address)) == output
+    with serving() as server:
+        assert printed_by(code.replace("127.0.0.1:50051", server.address)) == output
 
 
 def test_the_readme_command_finds_what_it_shows():

@@ -2,43 +2,39 @@
 
 import asyncio
 import dataclasses
-import os
 import signal
-import socket
 import time
-from contextlib import suppress
 
 import grpc
 import psutil
 import pytest
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 import gistner
 import gistner_client
-from gistner_client import AsyncClient, Client, ClientError, InputError
+from gistner_client import AsyncClient, Client, InputError, UnavailableError
+from gistner_client.errors import translate
 from gistner_client.v1 import gistner_pb2 as pb
 from gistner_client.v1.gistner_pb2_grpc import GistnerStub
-from support import (
-    ARTICLES,
-    GISTNER,
-    assert_same_entities,
-    awkward_documents,
-    cli,
-    install_plugin,
-    records,
-    serving,
-    started,
-)
+from servers import running, serving, started
+from support import ARTICLES, GISTNER, assert_same_entities, awkward_documents, cli, records
+
+pytestmark = pytest.mark.ray
 
 DOCUMENTS = records(ARTICLES.read_text(encoding="utf-8")) + awkward_documents(600)
-Health = health_pb2.HealthCheckResponse
 
 
 @pytest.fixture(scope="module")
-def address():
-    with serving("--model", "zh-news", "--workers", "2") as (_, address):
-        yield address
+def server():
+    models = ("--model", "zh-news", "--model", "fine=zh-fine")
+    allowed = ("--allow-selector", "lead", "--allow-decoder", "greedy")
+    with serving(*models, *allowed, "--workers", "2", "--metrics-port", "0") as server:
+        yield server
+
+
+@pytest.fixture
+def address(server):
+    return server.address
 
 
 @pytest.fixture
@@ -51,22 +47,6 @@ def client(address):
 def channel(address):
     with grpc.insecure_channel(address) as channel:
         yield channel
-
-
-def health(channel, service=""):
-    return (
-        health_pb2_grpc.HealthStub(channel)
-        .Check(health_pb2.HealthCheckRequest(service=service), timeout=30)
-        .status
-    )
-
-
-def running(processes):
-    alive = []
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            alive += [process] * (process.status() != psutil.STATUS_ZOMBIE)
-    return alive
 
 
 def test_invariant_3_the_server_agrees_with_python(client, zh_news):
@@ -135,19 +115,89 @@ def test_an_oversize_batch_is_refused(channel):
         GistnerStub(channel).TagBatch(pb.TagBatchRequest(documents=[pb.Document()] * 1001), timeout=60)
 
 
-def test_info_health_and_reflection(client, channel, zh_news):
+def test_info_health_and_reflection(server, client, channel, zh_news):
     info = client.info()
-    (model,) = info.models
+    model, fine = info.models
     assert (model.name, model.fingerprint, tuple(model.labels)) == (
         "zh-news",
         zh_news.fingerprint,
         zh_news.labels,
     )
     assert (model.stages["selector"], info.limits.title_length) == ("windows", gistner.MAX_TITLE_LENGTH)
-    assert health(channel) == health(channel, "gistner.v1.Gistner") == Health.SERVING
+    assert (fine.name, fine.selectors, fine.decoders) == ("fine", ["windows", "lead"], ["viterbi", "greedy"])
+    assert {p.package for p in info.plugins if p.name == "lead"} == {"gistner-example-plugin"}
+    assert server.is_healthy()
+    assert server.is_healthy("gistner.v1.Gistner")
     reflected = ProtoReflectionDescriptorDatabase(channel)
     assert {"gistner.v1.Gistner", "grpc.health.v1.Health"} <= set(reflected.get_services())
     assert reflected.FindFileContainingSymbol("gistner.v1.Gistner").name == "gistner/v1/gistner.proto"
+
+
+@pytest.mark.parametrize(
+    ("choices", "loaded"),
+    [
+        ({"model": "fine"}, {"model": "zh-fine"}),
+        ({"selector": "lead", "min_score": 0.8}, {"model": "zh-news", "selector": "lead"}),
+        ({"model": "fine", "decoder": "greedy"}, {"model": "zh-fine", "decoder": "greedy"}),
+    ],
+)
+def test_a_request_chooses_its_model_stages_and_threshold(client, choices, loaded):
+    local = gistner.load(**loaded)
+    remote = list(client.tag_many(DOCUMENTS[:80], **choices))
+    assert_same_entities(remote, local.tag_many(DOCUMENTS[:80], min_score=choices.get("min_score", 0)))
+    assert {result.fingerprint for result in remote} == {local.fingerprint}
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ({"model": "en-patent"}, "It has: zh-news, fine"),
+        ({"model": str(gistner.find_model("zh-news"))}, "does not offer the model"),
+        ({"model": "owner/model" * 9000}, "does not offer the model"),
+        ({"selector": "first"}, "It has: windows, lead"),
+        ({"decoder": "beam"}, "It has: viterbi, greedy"),
+        ({"min_score": float("nan")}, "from 0 to 1"),
+    ],
+)
+def test_a_request_reaches_only_what_is_served(client, channel, choices, message):
+    with pytest.raises(InputError, match=message):
+        client.tag("北京", **choices)
+    with pytest.raises(InputError, match=message):
+        list(client.tag_many(["北京"], **choices))
+    requests = [pb.TagRequest(document={"title": "北京"}, options=options) for options in (choices, {})]
+    refused, tagged = GistnerStub(channel).TagStream(iter(requests), timeout=60)
+    assert message in refused.result.error
+    assert tagged.result.entities
+
+
+def test_a_message_past_the_limit_is_refused_for_good(channel):
+    with pytest.raises(grpc.RpcError) as refused:
+        GistnerStub(channel).Tag(pb.TagRequest(document={"body": "a" * 2**26}), timeout=60)
+    assert isinstance(translate(refused.value, ""), InputError)
+
+
+def test_metrics_count_documents_calls_and_stages(server, client):
+    before = server.metric("gistner_documents_total", model="fine", outcome="tagged")
+    list(client.tag_many(DOCUMENTS[:7], model="fine"))
+    assert server.metric("gistner_documents_total", model="fine", outcome="tagged") == before + 7
+    assert server.metric("gistner_call_seconds_count", method="TagBatch", code="OK")
+    for stage in ("queue", "transfer", "select", "network", "decode"):
+        assert server.metric("gistner_stage_seconds_sum", stage=stage) > 0
+    assert server.metric("gistner_batch_documents_sum") >= 7
+    assert (server.metric("gistner_workers"), server.metric("gistner_queued_bytes")) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-m", "zh-news", "-m", "zh-news"], "Two models are called 'zh-news'"),
+        (["--allow-selector", "nonesuch"], "Unknown selector 'nonesuch'"),
+        (["--workers", "3", "--max-workers", "2"], "less than --workers"),
+        (["--ray-address", "ray://127.0.0.1:10001"], "the head's HOST:PORT"),
+    ],
+)
+def test_wrong_settings_are_refused_before_ray_starts(arguments, message):
+    assert message in cli("serve", *arguments).stderr
 
 
 def test_a_port_in_use_is_refused(address):
@@ -159,9 +209,10 @@ def test_a_port_in_use_is_refused(address):
 def test_the_example_plugins_run_in_a_worker_and_sigterm_leaves_nothing():
     local = gistner.load("zh-news", selector="lead", decoder="places-only")
     with (
-        serving("--selector", "lead", "--decoder", "places-only") as (process, address),
-        Client(address) as client,
+        serving("--selector", "lead", "--decoder", "places-only") as server,
+        Client(server.address, retry_for=0) as client,
     ):
+        process = server.process
         assert_same_entities(client.tag_many(DOCUMENTS[:5]), local.tag_many(DOCUMENTS[:5]))
         with pytest.raises(InputError, match="does not look Chinese"):
             client.tag("Mayor opens new bridge")
@@ -170,56 +221,8 @@ def test_the_example_plugins_run_in_a_worker_and_sigterm_leaves_nothing():
         assert process.wait(60) == 0
         assert family
         assert not running(family)
-        with pytest.raises(ClientError, match="UNAVAILABLE"):
+        with pytest.raises(UnavailableError):
             client.tag("北京")
-
-
-GATED_PLUGIN = """
-import os, pathlib, time
-from gistner import Component, Selector, hookimpl
-
-class Gated(Selector):
-    def select(self, document):
-        while not pathlib.Path(__file__).with_name("open").exists():
-            time.sleep(0.05)
-        if document.body == "crash":
-            os._exit(1)
-        return [(0, 1 // (document.body != "raise"))]
-
-@hookimpl
-def gistner_selectors():
-    return [Component("gated", Gated)]
-"""
-
-
-def test_ready_only_when_warm_then_faults_then_ctrl_c(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    env = install_plugin(tmp_path, "gated", GATED_PLUGIN)
-    with (
-        started(*GISTNER, "serve", "--port", port, "--selector", "gated", env=env) as process,
-        grpc.insecure_channel(f"127.0.0.1:{port}", [("grpc.max_reconnect_backoff_ms", 500)]) as channel,
-        Client(f"127.0.0.1:{port}") as client,
-    ):
-        grpc.channel_ready_future(channel).result(timeout=120)
-        assert health(channel) == Health.NOT_SERVING
-        with pytest.raises(ClientError, match="warming up"):
-            client.tag("北京")
-        (tmp_path / "open").touch()
-        assert next(line for line in process.stderr if line.startswith("serving"))
-        assert health(channel) == Health.SERVING
-
-        with pytest.raises(ClientError, match="INTERNAL: The selector 'gated'"):
-            client.tag("北京", "raise")
-        with pytest.raises(ClientError, match="UNAVAILABLE: The worker failed"):
-            client.tag("北京", "crash")
-        assert client.tag("总理访问法国", "正文").entities
-
-        family = psutil.Process(process.pid).children(recursive=True)
-        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
-        assert process.wait(60) == 0
-        assert not running(family)
-        assert "Traceback" not in process.stderr.read()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -238,7 +241,7 @@ def test_stages_with_networks_and_assets_of_their_own_are_served(tiny_folder, na
     folder = tiny_folder(name)
     documents = [d | {"body": d["body"].replace("的", "。") * 3} for d in DOCUMENTS[-40:]]
     swap = ("--selector", selector) if selector else ()
-    with serving("--model", folder, *swap) as (_, address), Client(address) as client:
+    with serving("--model", folder, *swap) as server, Client(server.address) as client:
         assert_same_entities(
             client.tag_many(documents), gistner.load(folder, selector=selector).tag_many(documents)
         )

@@ -16,7 +16,8 @@ from gistner_plugins.training.clauses import body_clauses, has_labelled_body
 from gistner_plugins.training.examples import Example, check_labels, count_transitions, title_chunks
 from gistner_plugins.training.settings import Settings
 from gistner_plugins.training.trainer import train
-from support import GISTNER, cli, cli_here, records, started, write_records
+from servers import started
+from support import GISTNER, cli, cli_here, records, write_records
 
 
 @pytest.fixture

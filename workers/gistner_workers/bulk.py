@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import pickle
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -40,8 +39,6 @@ def run_on_ray(
     arguments = dict(load_arguments)
     model, threads = arguments.pop("model"), arguments.pop("threads") or 1
     placement = Placement(address, threads, gpus)
-    # Ray Data's own actors set off a warning, which Ray prints as an error.
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     crashed = []
     with placement.connected():
         workers = workers or placement.room()

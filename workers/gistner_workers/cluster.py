@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import ray
 
 from gistner import GistnerError, usable_cores
-from gistner_workers.local_ray import local_ray, own_signals
+from gistner_workers.local_ray import local_ray, restrained
 
 LOCAL = "local"
 _CONNECT_SECONDS = 5
@@ -78,7 +78,7 @@ def _joined(address: str) -> Iterator[None]:
         _check_reachable(address)
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
-        with own_signals():
+        with restrained():
             ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
         raise GistnerError(

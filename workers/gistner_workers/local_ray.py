@@ -5,7 +5,7 @@ import os
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 from unittest import mock
 
@@ -60,7 +60,7 @@ def quiet_nodes() -> Iterator[tuple[str, dict[str, Any]]]:
         # no setting keeps it from starting. If Ray renames the method, this fails rather than leaks.
         mock.patch.object(node.Node, "start_api_server"),
         mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # in case Ray was imported earlier
-        own_signals(),
+        restrained(),
     ):
         try:
             yield scratch, options
@@ -76,8 +76,15 @@ def quiet_nodes() -> Iterator[tuple[str, dict[str, Any]]]:
                 psutil.wait_procs(started, timeout=3)
 
 
-def own_signals() -> AbstractContextManager[object]:
-    """Ray's SIGTERM handler raises SystemExit wherever the start-up is, and there it can be swallowed."""
-    from ray._private import utils
+@contextmanager
+def restrained() -> Iterator[None]:
+    """Leave this process's signals and output to us, while Ray connects."""
+    from ray._private import utils, worker
 
-    return mock.patch.object(utils, "set_sigterm_handler")
+    with (
+        # Its handler raises SystemExit wherever the start-up is, and there it can be swallowed.
+        mock.patch.object(utils, "set_sigterm_handler"),
+        # It would print a dead worker's last words, which can quote a document.
+        mock.patch.object(worker, "listen_error_messages"),
+    ):
+        yield
