@@ -94,7 +94,7 @@ def time_cli(name: str, folder: Path, words: int) -> None:
 
 
 def time_grpc(name: str, patents: Sequence[Document]) -> None:
-    with serving(name) as address, Client(address) as client:
+    with serving(name, "--workers", "2") as server, Client(server.address) as client:
         seconds = seconds_of(lambda: list(client.tag_many(patents, whole=True)))  # type: ignore[arg-type]
         report("gRPC, two workers, the patents", word_count(patents) / seconds, "words/s")
 

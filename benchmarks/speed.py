@@ -1,26 +1,19 @@
-"""Time one model through Python, the CLI and gRPC, from raw text to entities. Linux only.
+"""Time one model through Python and the CLI, from raw text to entities. Linux only.
 
 python benchmarks/speed.py ARTICLES.jsonl [--model M]
 """
 
 import argparse
-import asyncio
-import json
 import subprocess
 import tempfile
-import time
 from pathlib import Path
-from typing import Any
 
-from timing import GISTNER, median_seconds, one_core, peak_megabytes, report, serving
+from timing import GISTNER, Record, median_seconds, one_core, peak_megabytes, read_records, report
 
 import gistner
-from gistner_client import AsyncClient, Client
-
-Records = list[dict[str, Any]]
 
 
-def time_cli(name: str, path: Path, records: Records) -> None:
+def time_cli(name: str, path: Path, records: list[Record]) -> None:
     def run(*arguments: str | Path) -> None:
         subprocess.run([*GISTNER, "tag", "--model", name, *arguments], stdout=subprocess.DEVNULL, check=True)
 
@@ -39,7 +32,7 @@ def time_cli(name: str, path: Path, records: Records) -> None:
         report("CLI, peak memory on that", peak_megabytes([*GISTNER, "tag", "--model", name, large])[0], "MB")
 
 
-def time_python(name: str, records: Records) -> None:
+def time_python(name: str, records: list[Record]) -> None:
     model = gistner.load(name)
     bodies = [record["body"] for record in records]
     longer = [record | {"body": "\n".join((bodies * 2)[i : i + 10])} for i, record in enumerate(records)]
@@ -50,31 +43,7 @@ def time_python(name: str, records: Records) -> None:
     report("Python, one call", 1000 * median_seconds(lambda: model.tag(*_pair(next(calls))), 200), "ms")
 
 
-def time_grpc(name: str, records: Records) -> None:
-    async def callers(address: str) -> None:
-        queue = iter(records)
-        async with AsyncClient(address) as client:
-
-            async def caller() -> None:
-                for record in queue:
-                    await client.tag(*_pair(record))
-
-            await asyncio.gather(*(caller() for _ in range(64)))
-
-    began = time.perf_counter()
-    with serving(name) as address:
-        report("gRPC, start until ready", time.perf_counter() - began, "s")
-        with Client(address) as client:
-            seconds = median_seconds(lambda: list(client.tag_many(records)))
-            report("gRPC, tag_many", len(records) / seconds, "documents/s")
-            calls = iter(records * 200)
-            seconds = median_seconds(lambda: client.tag(*_pair(next(calls))), 200)
-            report("gRPC, one call", 1000 * seconds, "ms")
-        seconds = median_seconds(lambda: asyncio.run(callers(address)), 3)
-        report("gRPC, 64 concurrent callers", len(records) / seconds, "documents/s")
-
-
-def _pair(record: dict[str, Any]) -> tuple[str, str]:
+def _pair(record: Record) -> tuple[str, str]:
     return record["title"], record["body"]
 
 
@@ -83,13 +52,11 @@ def main() -> None:
     parser.add_argument("articles", type=Path)
     parser.add_argument("--model", default="zh-news")
     arguments = parser.parse_args()
-    records = [json.loads(line) for line in arguments.articles.read_bytes().splitlines()]
+    records = read_records(arguments.articles)
     print("One core")
     with one_core():
         time_python(arguments.model, records)
         time_cli(arguments.model, arguments.articles, records)
-    print(f"{gistner.usable_cores()} cores, shared by the client, the front and two workers")
-    time_grpc(arguments.model, records)
 
 
 if __name__ == "__main__":

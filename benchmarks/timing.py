@@ -1,15 +1,24 @@
 """Clocks and gauges for the benchmarks. Linux only."""
 
+import json
 import os
 import statistics
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, NamedTuple
 
 GISTNER = [sys.executable, "-m", "gistner"]
+
+Record = dict[str, Any]
+
+
+def read_records(path: Path) -> list[Record]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -49,12 +58,26 @@ def peak_megabytes(command: Sequence[str | Path]) -> tuple[float, float]:
     return int(peak) * 1024 / 1e6, time.perf_counter() - began
 
 
+class Server(NamedTuple):
+    address: str
+    pid: int
+    log: list[str]
+
+
 @contextmanager
-def serving(model: str) -> Iterator[str]:
-    """The address of a server with two workers."""
-    command = [*GISTNER, "serve", "--model", model, "--workers", "2", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+def serving(model: str, *options: str, env: Mapping[str, str] | None = None) -> Iterator[Server]:
+    command = [*GISTNER, "serve", "--model", model, "--port", "0", *options]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env={**os.environ, **(env or {})}
+    ) as server:
+        assert server.stderr
+        log: list[str] = []
         try:
-            yield next(line for line in server.stderr or () if line.startswith("serving")).split()[-1]
+            while not log or not log[-1].startswith("serving"):
+                log.append(next(server.stderr))
+            address = log[-1].split()[-1]
+            threading.Thread(target=log.extend, args=(server.stderr,)).start()
+            yield Server(address, server.pid, log)
         finally:
             server.terminate()
+            server.wait()

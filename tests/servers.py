@@ -105,6 +105,13 @@ def running(processes):
     return alive
 
 
+def kill_with_descendants(pid):
+    parent = psutil.Process(pid)
+    for process in (parent, *parent.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
     while not condition():

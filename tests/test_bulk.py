@@ -3,8 +3,8 @@ import decimal
 import os
 import signal
 from dataclasses import replace
+from tempfile import TemporaryDirectory
 
-import psutil
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -13,7 +13,7 @@ from filelock import FileLock
 from gistner import InputError
 from gistner_plugins.commands.bulk import Job, run_job
 from gistner_plugins.commands.problems import Problems
-from servers import OBEDIENT_PLUGIN, running, started, wait_until
+from servers import OBEDIENT_PLUGIN, kill_with_descendants, started, wait_until
 from support import ARTICLES, GISTNER, cli, cli_here, install_plugin, records, write_records
 
 
@@ -43,11 +43,12 @@ def test_a_killed_job_finishes_with_every_document_once(tmp_path):
     write_records(inputs / "c.jsonl", numbered(2200, 2210, "hold"))
     command = ("tag", inputs, "-o", output, "--selector", "obedient", "--ray-address", "local")
     (tmp_path / "hold").touch()
-    with started(*GISTNER, *command, env=env) as process:
+    with (
+        TemporaryDirectory() as scratch,
+        started(*GISTNER, *command, env=env | {"RAY_TMPDIR": scratch}) as job,
+    ):
         wait_until(lambda: any(output.glob("*.jsonl")))
-        family = psutil.Process(process.pid).children(recursive=True)
-        process.send_signal(signal.SIGKILL)
-        wait_until(lambda: not running(family))
+        kill_with_descendants(job.pid)
     finished = {part: part.stat().st_ino for part in output.glob("*.jsonl")}
     (tmp_path / "hold").unlink()
 

@@ -1,16 +1,14 @@
 """Servers and a bulk job on a real Ray cluster of two nodes. Only the head has the obedient plugin."""
 
-import os
 import re
 import shutil
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import gistner
 from gistner_client import Client
-from servers import OBEDIENT_PLUGIN, serving, two_nodes, wait_until
+from servers import OBEDIENT_PLUGIN, kill_with_descendants, serving, two_nodes, wait_until
 from support import ARTICLES, assert_same_entities, awkward_documents, cli, install_plugin, records
 
 pytestmark = pytest.mark.ray
@@ -75,7 +73,7 @@ def test_two_fronts_need_no_shared_disk_and_outlive_a_node(cluster, tmp_path, zh
         wait_until(lambda: {balanced.info().models[0].name for _ in range(4)} == {"model", "zh-news"})
         results = client.tag_many(documents)
         first = next(results)
-        os.kill(cluster.raylets[1], signal.SIGKILL)
+        kill_with_descendants(cluster.raylets[1])
         through_both = threads.submit(list, balanced.tag_many(documents))
         for answers in ([first, *results], through_both.result()):
             assert [result.id for result in answers] == [document["id"] for document in documents]

@@ -14,7 +14,8 @@ import psutil
 import pytest
 
 import gistner
-from gistner_client import Client, DeadlineError, OverloadedError, PluginError, UnavailableError
+from gistner_client import Client, DeadlineError, PluginError, UnavailableError
+from gistner_client.errors import translate
 from gistner_client.v1 import gistner_pb2 as pb
 from gistner_client.v1.gistner_pb2_grpc import GistnerStub
 from servers import OBEDIENT_PLUGIN, PATIENCE, Server, running, serving, started, wait_until
@@ -41,7 +42,7 @@ def env(home):
 def shared_server(home, env):
     shutil.copytree(gistner.find_model("zh-news"), home / "model")
     arguments = ("--model", home / "model", "--allow-selector", "obedient", "--metrics-port", "0")
-    with serving(*arguments, "--workers", "2", "--worker-timeout", "6", "--queue-mb", "1", env=env) as server:
+    with serving(*arguments, "--workers", "2", "--worker-timeout", "6", "--queue-mb", "4", env=env) as server:
         yield server
     assert "绝密" not in "".join(server.log)
     assert "Traceback" not in "".join(server.log)
@@ -132,39 +133,37 @@ def test_cancelled_and_expired_calls_are_not_computed(server, client, home):
 
 
 def test_a_full_queue_refuses_the_large_caller_and_puts_the_small_one_first(server, client, home):
-    batch = pb.TagBatchRequest(documents=[request("large " * 100).document] * 80, options=OBEY)
+    batch = pb.TagBatchRequest(documents=[request("large " * 100).document] * 400, options=OBEY)
     with grpc.insecure_channel(server.address) as channel:
         stub = GistnerStub(channel)
         with both_workers_held(client, home):
             admitted = [stub.TagBatch.future(batch, timeout=PATIENCE) for _ in range(2)]
-            wait_until(lambda: server.metric("gistner_queued_bytes") > 400_000)
+            wait_until(lambda: server.metric("gistner_queued_bytes") > 2**21)
             with pytest.raises(grpc.RpcError) as refused:
                 stub.TagBatch(batch, timeout=PATIENCE)
-            with pytest.raises(OverloadedError) as typed:
-                list(client.tag_many([(SECRET, "refused " * 100)] * 200, **OBEY))
             waiting = server.metric("gistner_queued_documents")
             small = stub.Tag.future(request("small"), timeout=PATIENCE)
             wait_until(lambda: server.metric("gistner_queued_documents") > waiting)
         assert refused.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
-        assert int(dict(refused.value.trailing_metadata())["grpc-retry-pushback-ms"]) > 0
-        assert typed.value.retry_after > 0
+        assert translate(refused.value, "").retry_after > 0
         assert small.result().result.entities
-        assert [len(call.result().results) for call in admitted] == [80, 80]
-        assert len(stub.TagBatch(batch, timeout=PATIENCE).results) == 80
-    assert "refused" not in seen(home)
+        assert [len(call.result().results) for call in admitted] == [400, 400]
+        assert len(stub.TagBatch(batch, timeout=PATIENCE).results) == 400
+    assert seen(home).count("large") == 1200
+    assert seen(home).index("small") < 400
 
 
 def test_a_stream_that_is_not_read_stops_being_read_and_holds_no_room(server, client):
     padded = pb.TagRequest(document={"title": SECRET, "metadata_json": f'{{"a": "{"x" * 100_000}"}}'})
     sent = itertools.count()
     with grpc.insecure_channel(server.address, OWN_CONNECTION) as channel:
-        responses = GistnerStub(channel).TagStream(padded for _ in range(3000) if next(sent) >= 0)
+        responses = GistnerStub(channel).TagStream(padded for _ in range(2000) if next(sent) >= 0)
         answered = []
         while len(answered) < 20 or len(set(answered[-20:])) > 1:
             assert client.tag(SECRET).entities
             answered.append(server.metric("gistner_batch_documents_sum") - len(answered))
-        assert next(sent) < 1000
-        assert len(list(itertools.islice(responses, 1100))) == 1100
+        assert next(sent) < 400
+        assert len(list(itertools.islice(responses, 400))) == 400
         responses.cancel()
     wait_until(lambda: not server.metric("gistner_queued_bytes"))
 

@@ -59,7 +59,7 @@ def run_on_ray(
             .map_batches(
                 _Tagger,
                 fn_constructor_args=(load, tag, attempts),
-                batch_size=None,
+                batch_size=1,
                 compute=ray.data.ActorPoolStrategy(
                     min_size=1, initial_size=workers, max_size=workers, max_tasks_in_flight_per_actor=2
                 ),
