@@ -152,6 +152,7 @@ def overload(records: list[Record], size: int = 100, seconds: int = 60) -> None:
             for number, batch in zip(range(int(seconds * rate / size)), itertools.cycle(batches[:-1])):
                 await asyncio.sleep(began + number * size / rate - time.perf_counter())
                 calls.create_task(call(stub, batch))
+        report("Every call is answered after a further", time.perf_counter() - began - seconds, "s")
 
     def small_calls(count: int) -> float:
         return 1000 * statistics.median(seconds_of(lambda: client.tag("总理访问法国")) for _ in range(count))
@@ -167,7 +168,7 @@ def overload(records: list[Record], size: int = 100, seconds: int = 60) -> None:
             time.sleep(10)
             memory.append(megabytes(server))
             during.append(small_calls(5))
-        report("Until the queue is empty", seconds_of(load.join) - 10, "s after the load ends, at most")
+        load.join()
         report("A small call during it", statistics.median(during), "ms")
         report("The first small call after", small_calls(1), "ms")
     print("MB every 10 s:", [round(value) for value in memory])

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import pickle
 import time
 from collections import deque
 from dataclasses import dataclass
@@ -105,7 +106,9 @@ class Dispatcher:
         metrics.STAGE_SECONDS.labels("queue").observe(now - min(job.queued_at for job in batch))
         timeout = self._pool.sizing.timeout * max(1, sum(job.cost for job in batch) / BATCH_COST)
         worker.batches += 2 if alone else 1  # nothing is sent behind a suspect
-        call = worker.call("tag", [j.settings for j in batch], [j.document for j in batch], timeout=timeout)
+        call = worker.call(
+            "tag", pickle.dumps([(job.settings, job.document) for job in batch]), timeout=timeout
+        )
         call.add_done_callback(partial(self._finish, worker, batch, alone, now))
 
     def _finish(
@@ -115,7 +118,7 @@ class Dispatcher:
         if call.cancelled():
             return
         try:
-            results, seconds = call.result()
+            results, seconds = pickle.loads(call.result())
         except WorkerLost as lost:
             self._repeat(batch, alone, lost.how, worker.ended_at)
         else:

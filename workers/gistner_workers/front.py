@@ -28,6 +28,7 @@ _BATCH_DOCUMENTS = 1000
 _STATUS_OF_ERROR = {"input": StatusCode.INVALID_ARGUMENT, "plugin": StatusCode.INTERNAL}
 _BYTES_A_TOKEN = 16  # a selector looks at the whole body, but far faster than a network
 _LEAST_COST = 32
+_VERSION = version("gistner")
 
 Call = grpc.aio.ServicerContext[Any, Any]
 
@@ -41,9 +42,13 @@ class Order:
     """What a request asks for, beside its documents."""
 
     def __init__(self, request: pb.TagRequest | pb.TagBatchRequest, info: pb.InfoResponse) -> None:
+        self._given = request.scope, request.options, info
         self.model, _, _ = choose(request.options, info.models)
         self.settings = pb.TagRequest(scope=request.scope, options=request.options).SerializeToString()
         self.whole = request.scope.whole or bool(request.scope.sections)
+
+    def covers(self, request: pb.TagRequest, info: pb.InfoResponse) -> bool:
+        return (request.scope, request.options, info) == self._given
 
     def job(self, document: pb.Document, lane: Lane) -> Job:
         title, body = document.title, document.body
@@ -120,7 +125,7 @@ class Front(GistnerServicer):
                 queue_bytes=self._admission.capacity,
             )
             return pb.InfoResponse(
-                version=version("gistner"),
+                version=_VERSION,
                 models=info.models,
                 plugins=info.plugins,
                 limits=limits,
@@ -130,12 +135,14 @@ class Front(GistnerServicer):
     async def _read(self, requests: AsyncIterator[pb.TagRequest], peer: str, window: Window) -> None:
         """A stream is never refused: it is read more slowly, and HTTP/2 then holds its caller back."""
         lane, admission = Lane(), self._admission
+        order: Order | None = None
         async for request in requests:
             size = request.ByteSize()
             await window.room()
             assert self._pool.info
             try:
-                order = Order(request, self._pool.info)
+                if not (order and order.covers(request, self._pool.info)):
+                    order = Order(request, self._pool.info)
             except InputError as error:
                 window.add(_answered(request.document, error), "", size)
                 continue

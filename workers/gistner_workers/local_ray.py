@@ -41,6 +41,9 @@ def quiet_nodes() -> Iterator[tuple[str, dict[str, Any]]]:
         # Anyone who can reach Ray's ports can run code, and other users of the machine can reach loopback.
         RAY_AUTH_MODE="token",
         RAY_AUTH_TOKEN=secrets.token_hex(32),
+        # Nothing reads these here, and every call would pay for them.
+        RAY_event_stats="0",
+        RAY_enable_metrics_collection="0",
     )
     import ray
     from ray._private import node, ray_constants

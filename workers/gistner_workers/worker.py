@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import pickle
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -105,20 +106,24 @@ class Worker:
             self._loaded.pop(key).close()
         return self._current.info.SerializeToString()
 
-    def tag(self, settings: list[bytes], documents: list[bytes]) -> tuple[list[bytes], dict[str, float]]:
-        """Settings are TagRequests without their documents. Returns Results, and the seconds by stage."""
+    def tag(self, batch: bytes) -> bytes:
+        """From pairs of a bare TagRequest and a Document, to Results and the seconds by stage.
+
+        Both ways it is one pickle, since Ray carries plain bytes fastest.
+        """
+        pairs = pickle.loads(batch)
         began = time.perf_counter()
         self._seconds.clear()
         alike = defaultdict(list)
-        for request, document in zip(settings, documents, strict=True):
+        for request, document in pairs:
             alike[request].append(pb.Document.FromString(document))
         results = {
             request: self._current.tag(pb.TagRequest.FromString(request), group)
             for request, group in alike.items()
         }
-        answers = [next(results[request]).SerializeToString() for request in settings]
+        answers = [next(results[request]).SerializeToString() for request, _ in pairs]
         rest = time.perf_counter() - began - sum(self._seconds.values())
-        return answers, {**self._seconds, "decode": rest}
+        return pickle.dumps((answers, {**self._seconds, "decode": rest}))
 
 
 def _key(release: Release) -> tuple[str, ...]:
