@@ -71,7 +71,7 @@ def tag_async(address, **settings):
 
 @pytest.mark.parametrize("tag", [tag_sync, tag_async])
 def test_a_busy_or_absent_server_is_tried_again_within_one_deadline(echo, tag):
-    echo.failures = [BUSY, (Code.UNAVAILABLE,), BUSY]
+    echo.failures = [BUSY, (Code.UNAVAILABLE,), (Code.CANCELLED,)]
     assert tag(echo.address, token="secret").title == "title"
     assert len(echo.calls) == 4
     assert all(seconds < 302 and sent["authorization"] == "Bearer secret" for _, seconds, sent in echo.calls)

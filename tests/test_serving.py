@@ -81,6 +81,14 @@ def test_the_async_client_and_concurrent_callers(address, zh_news):
         assert_same_entities(results, zh_news.tag_many(DOCUMENTS))
 
 
+def test_a_burst_of_calls_is_not_shed(address):
+    async def burst():
+        async with AsyncClient(address, retry_for=0) as client:
+            return await asyncio.gather(*(client.tag("北京") for _ in range(4000)))
+
+    assert all(result.entities for result in asyncio.run(burst()))
+
+
 def test_invariant_2_bad_documents_keep_their_places(client):
     sectioned = gistner_client.Document("北京", "正文", "4", [gistner_client.Section("claim", 0, 9)])
     documents = [

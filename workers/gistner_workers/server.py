@@ -29,6 +29,9 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SERVER_OPTIONS = [
     ("grpc.so_reuseport", 0),  # or gRPC shares a port with whoever holds it, and two servers answer by turns
     ("grpc.max_receive_message_length", MESSAGE_BYTES),
+    # gRPC cancels calls that the front has yet to look at, by default from 1,000 on and with no hint.
+    ("grpc.server.max_pending_requests", 10_000),
+    ("grpc.server.max_pending_requests_hard_limit", 20_000),
 ]
 
 log = logging.getLogger("gistner")

@@ -59,4 +59,6 @@ def translate(error: grpc.RpcError, address: str) -> ClientError:
         overloaded = OverloadedError(message, code)
         overloaded.retry_after = int(trailers["grpc-retry-pushback-ms"]) / 1000
         return overloaded
+    if code == StatusCode.CANCELLED and error.details() != "Channel closed!":
+        return UnavailableError(message, code)  # the server's gRPC has shed it, under a flood or at a stop
     return _KINDS.get(code, ClientError)(message, code)

@@ -11,6 +11,7 @@ class GistnerStub(object):
     UNAVAILABLE         the server is warming up, draining or without workers
     RESOURCE_EXHAUSTED  its queue is full, if the trailer grpc-retry-pushback-ms says how long to wait;
     without that trailer, the request is over Limits.message_bytes
+    CANCELLED           if you did not cancel: calls came faster than the server could even refuse them
     A server with tokens needs the header "authorization: Bearer TOKEN", or answers UNAUTHENTICATED.
     """
 
@@ -48,6 +49,7 @@ class GistnerServicer(object):
     UNAVAILABLE         the server is warming up, draining or without workers
     RESOURCE_EXHAUSTED  its queue is full, if the trailer grpc-retry-pushback-ms says how long to wait;
     without that trailer, the request is over Limits.message_bytes
+    CANCELLED           if you did not cancel: calls came faster than the server could even refuse them
     A server with tokens needs the header "authorization: Bearer TOKEN", or answers UNAUTHENTICATED.
     """
 
@@ -118,6 +120,7 @@ class Gistner(object):
     UNAVAILABLE         the server is warming up, draining or without workers
     RESOURCE_EXHAUSTED  its queue is full, if the trailer grpc-retry-pushback-ms says how long to wait;
     without that trailer, the request is over Limits.message_bytes
+    CANCELLED           if you did not cancel: calls came faster than the server could even refuse them
     A server with tokens needs the header "authorization: Bearer TOKEN", or answers UNAUTHENTICATED.
     """
 
