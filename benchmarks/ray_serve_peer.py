@@ -1,9 +1,10 @@
-"""The same model and messages behind Ray Serve's gRPC proxy, set up as its performance guide advises."""
+"""The same model and messages behind Ray Serve's gRPC proxy. It runs until its input closes."""
 
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
 from typing import Any
+
+import psutil
 
 import gistner
 from gistner_workers.local_ray import local_ray
@@ -11,8 +12,7 @@ from gistner_workers.messages import from_result, to_document
 from gistner_workers.v1 import gistner_pb2 as pb
 
 
-@contextmanager
-def ray_serve(model: str, replicas: int, batching: bool) -> Iterator[str]:
+def main(model: str, replicas: int, batching: bool) -> None:
     from ray import serve
     from ray.serve.config import gRPCOptions
 
@@ -46,7 +46,11 @@ def ray_serve(model: str, replicas: int, batching: bool) -> Iterator[str]:
             num_replicas=replicas, max_ongoing_requests=64, logging_config=quiet
         )
         serve.run(deployment(Tagger).bind())
-        try:
-            yield f"127.0.0.1:{port}"
-        finally:
-            serve.shutdown()
+        print(f"127.0.0.1:{port}", flush=True)
+        sys.stdin.read()
+
+
+if __name__ == "__main__":
+    if psutil.net_if_addrs().keys() != {"lo"}:
+        sys.exit("Ray Serve's proxy listens on every interface. Run this in a namespace with loopback alone.")
+    main(sys.argv[1], int(sys.argv[2]), sys.argv[3] == "True")

@@ -9,6 +9,8 @@ import argparse
 import asyncio
 import multiprocessing
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -83,6 +85,14 @@ def lone_calls(model: str, address: str, records: Sequence[Record]) -> None:
             report(name, 1000 * statistics.median(seconds), "ms")
 
 
+def ray_serve_rate(model: str, batching: bool, records: Sequence[Record]) -> float:
+    script = Path(__file__).with_name("ray_serve_peer.py")
+    command = [sys.executable, script, model, str(gistner.usable_cores()), str(batching)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
+        address = next(line for line in peer.stdout or () if line.startswith("127.")).strip()
+        return len(records) / median_seconds(partial(concurrently, address, requests_of(records)), 3)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("articles", type=Path)
@@ -94,20 +104,13 @@ def main() -> None:
     began = time.perf_counter()
     with serving(arguments.model, "--workers", str(cores)) as server:
         report("Start until ready", time.perf_counter() - began, "s")
-        ours = throughputs(arguments.model, server.address, records * 2)
+        ours = throughputs(arguments.model, server.address, records)
         lone_calls(arguments.model, server.address, records)
     if arguments.ray_serve:
-        from ray_serve_peer import ray_serve
-
         for batching in (False, True):
-            with ray_serve(arguments.model, cores, batching) as address:
-                seconds = median_seconds(partial(concurrently, address, requests_of(records)), 3)
-            report(
-                f"Ray Serve, {CALLERS} callers{', batching' * batching}",
-                len(records) / seconds,
-                "documents/s",
-            )
-            report("  gistner against that", ours * seconds / len(records), "times")
+            theirs = ray_serve_rate(arguments.model, batching, records)
+            report(f"Ray Serve{' with serve.batch' * batching}, {CALLERS} callers", theirs, "documents/s")
+            report("  gistner against that", ours / theirs, "times")
 
 
 if __name__ == "__main__":
