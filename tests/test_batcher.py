@@ -35,6 +35,15 @@ def test_a_batch_is_what_waits_within_the_budget_without_the_cancelled():
 
 
 @in_a_loop
+def test_cancelled_jobs_go_even_if_nothing_is_taken():
+    batcher = Batcher()
+    for job in queued(batcher, Lane(), "a", 1, 2, 3, 4)[::2]:
+        job.future.cancel()
+    batcher.drop_cancelled()
+    assert (len(batcher), batcher.cost, names(batcher.take())) == (2, 6, "a1 a3")
+
+
+@in_a_loop
 def test_a_late_small_caller_passes_a_large_one_and_a_returned_batch_keeps_its_place():
     batcher = Batcher()
     queued(batcher, Lane(), "large", *[100] * 50)

@@ -1,7 +1,6 @@
 import datetime
 import decimal
 import os
-import signal
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 
@@ -73,15 +72,16 @@ def test_a_part_that_crashes_its_workers_is_named_and_the_rest_are_done(tmp_path
     assert len(results_in(tmp_path / "out")) == 3
 
 
-def test_a_job_takes_new_files_and_refuses_any_other_change(tmp_path, zh_news, monkeypatch):
+def test_a_job_takes_new_files_and_refuses_any_other_change(tmp_path, zh_news):
     def run_twice_over(sources, split, tag):
-        yield from [(name, tag(zh_news, part)) for source in sources for name, part in split(source)] * 2
+        parts = [part for source in sources for part in split(source)]
+        yield from [(name, tag(zh_news, part)) for name, part in parts] * 2
+        assert [part for source in sources for part in split(source)] == parts, "a reader must repeat itself"
 
     def run(job, *files):
         run_job(job, files, tmp_path / "out", run_twice_over, Problems())
         return [int(record["id"]) for record in results_in(tmp_path / "out")]
 
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
     job = Job(zh_news.fingerprint, None, "utf-8", False, "", 0.0, False, False, part_documents=2)
     first, second = (
         write_records(tmp_path / "z", numbered(0, 5)),

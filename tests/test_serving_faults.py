@@ -125,6 +125,7 @@ def test_cancelled_and_expired_calls_are_not_computed(server, client, home):
         cancelled = GistnerStub(channel).Tag.future(request("cancelled"))
         wait_until(lambda: server.metric("gistner_queued_documents") == 1)
         cancelled.cancel()
+        wait_until(lambda: not server.metric("gistner_queued_documents"))
         with Client(server.address, timeout=0.3) as hasty, pytest.raises(DeadlineError):
             hasty.tag(SECRET, "expired", **OBEY)
         wait_until(lambda: server.metric("gistner_call_seconds_count", method="Tag", code="CANCELLED") >= 2)

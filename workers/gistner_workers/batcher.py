@@ -66,3 +66,9 @@ class Batcher:
             heapq.heappop(self._heap)
             self.cost -= job.cost
         return batch
+
+    def drop_cancelled(self) -> None:
+        """Their callers have given back their room, so they must not pile up while no worker is free."""
+        self._heap = [(turn, job) for turn, job in self._heap if not job.future.done()]
+        heapq.heapify(self._heap)
+        self.cost = sum(job.cost for _, job in self._heap)

@@ -3,6 +3,7 @@
 import logging
 import math
 import pickle
+import signal
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -41,6 +42,7 @@ def run_on_ray(
     placement = Placement(address, threads, gpus)
     crashed = []
     with placement.connected():
+        signal.signal(signal.SIGTERM, signal.getsignal(signal.SIGTERM))  # Ray has put a stack dump before it
         workers = workers or placement.room()
         share = placement.share(workers)
         _configure(ray.data.DataContext.get_current())

@@ -14,7 +14,7 @@ from gistner_workers import metrics
 from gistner_workers.batcher import BATCH_COST, Batcher, Job
 from gistner_workers.messages import refusal
 from gistner_workers.pool import Pool
-from gistner_workers.remote import Remote, WorkerLost
+from gistner_workers.remote import FULL, Remote, WorkerLost
 from gistner_workers.v1 import gistner_pb2 as pb
 
 _TICK_SECONDS = 0.2
@@ -57,6 +57,7 @@ class Dispatcher:
         staffed_at = time.monotonic()
         while True:
             await asyncio.sleep(_TICK_SECONDS)
+            self._queue.drop_cancelled()
             self._pool.resize(backlog=bool(self._queue))
             self._wake()
             if self._pool.ready:
@@ -94,7 +95,8 @@ class Dispatcher:
             self._suspects.popleft()
         if self._suspects:
             since = self._suspects[0].since
-            if worker.started_at >= since or time.monotonic() - since > _REPLACEMENT_SECONDS:
+            none_comes = time.monotonic() - since > _REPLACEMENT_SECONDS and not self._pool.is_warming
+            if worker.started_at >= since or none_comes:
                 return self._suspects.popleft()
         return None
 
@@ -105,7 +107,7 @@ class Dispatcher:
         metrics.BATCH_DOCUMENTS.observe(len(batch))
         metrics.STAGE_SECONDS.labels("queue").observe(now - min(job.queued_at for job in batch))
         timeout = self._pool.sizing.timeout * max(1, sum(job.cost for job in batch) / BATCH_COST)
-        worker.batches += 2 if alone else 1  # nothing is sent behind a suspect
+        worker.batches += FULL if alone else 1  # nothing is sent behind a suspect
         call = worker.call(
             "tag", pickle.dumps([(job.settings, job.document) for job in batch]), timeout=timeout
         )
@@ -114,7 +116,7 @@ class Dispatcher:
     def _finish(
         self, worker: Remote, batch: list[Job], alone: Suspect | None, sent_at: float, call: asyncio.Task[Any]
     ) -> None:
-        worker.batches -= 2 if alone else 1
+        worker.batches -= FULL if alone else 1
         if call.cancelled():
             return
         try:

@@ -10,7 +10,7 @@ from gistner import GistnerError
 from gistner_workers import metrics
 from gistner_workers.catalogue import Release
 from gistner_workers.cluster import Share
-from gistner_workers.remote import Remote, WorkerLost
+from gistner_workers.remote import FULL, Remote, WorkerLost
 from gistner_workers.v1 import gistner_pb2 as pb
 
 _LOAD_SECONDS = 600
@@ -44,6 +44,10 @@ class Pool:
         self._answer = b""
         self._backlog_at = self._clear_at = time.monotonic()
 
+    @property
+    def is_warming(self) -> bool:
+        return any(w.place and w.alive and w not in self.ready for w in self._keepers.values())
+
     async def start(self) -> None:
         """Returns when the workers are warm. One that fails before then stops the server."""
         for _ in range(self.sizing.fewest):
@@ -71,7 +75,7 @@ class Pool:
                 raise GistnerError("No worker is ready.")
             for worker in list(self.ready):
                 if worker.alive:
-                    await _load(worker, "load", release)
+                    await self._load_aside(worker, release)
             self._release = release
         finally:
             await asyncio.gather(*map(self._switch, self.ready))
@@ -144,6 +148,14 @@ class Pool:
         self.ready.append(worker)
         log.info("worker ready: %s", worker.place)
         self._changed()
+
+    async def _load_aside(self, worker: Remote, release: Release) -> None:
+        worker.batches += FULL  # so that the other workers get the calls meanwhile
+        try:
+            await _load(worker, "load", release)
+        finally:
+            worker.batches -= FULL
+            self._changed()
 
     async def _switch(self, worker: Remote) -> None:
         try:

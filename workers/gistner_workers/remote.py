@@ -12,6 +12,8 @@ from gistner import GistnerError
 from gistner_workers.cluster import Share
 from gistner_workers.worker import Worker
 
+FULL = 2
+"""A worker with this many batches is sent nothing more."""
 _PING_SECONDS = 1.0
 
 # Ray's own retries would give a bad document to one worker after another, so the front does them.

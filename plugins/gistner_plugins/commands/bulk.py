@@ -6,8 +6,8 @@ what is done, and a job that starts again makes just the missing ones.
 
 import io
 import json
-import signal
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
@@ -25,6 +25,7 @@ from gistner_plugins.formats.jsonl import JsonLines, write_terms
 
 _RECORD = ".job.json"
 _LOCK = ".job.lock"
+_PARTS = f"{'[0-9]' * 6}-{'[0-9]' * 6}.jsonl"
 
 Part = list[Document | InputError]
 
@@ -44,11 +45,12 @@ class Job:
     part_documents: int = 2048
     part_characters: int = 4_000_000
 
-    def split(self, source: tuple[int, Path, Path]) -> Iterator[tuple[str, Part]]:
-        number, path, output = source
+    def split(self, source: tuple[int, Path, set[str]]) -> Iterator[tuple[str, Part]]:
+        """What is done is given, not looked up: Ray resumes a lost reader by counting what it yields."""
+        number, path, done = source
         for index, part in enumerate(self._parts(read_documents([path], self.format_name, self.encoding))):
             name = f"{number:06}-{index:06}.jsonl"
-            if not (output / name).exists():
+            if name not in done:
                 yield name, part
 
     def _parts(self, items: Iterable[Document | InputError]) -> Iterator[Part]:
@@ -95,12 +97,13 @@ def run_job(
     """Returns the names of the documents' sections, or None if an earlier run saw some of the documents."""
     output = output.resolve()
     with _claimed(output):
-        sources = [(number, path, output) for number, path in enumerate(_recorded(job, files, output))]
-        for path in sorted(output.glob("*.jsonl")):
+        inputs, done = _recorded(job, files, output), defaultdict(set)
+        for path in sorted(output.glob(_PARTS)):
+            done[int(path.name.split("-")[0])].add(path.name)
             _count(path.read_bytes(), problems)
+        sources = [(number, path, done[number]) for number, path in enumerate(inputs)]
         if earlier := problems.good + problems.count:
             print(f"resuming after {earlier:,} documents", file=sys.stderr)
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, to end Ray
         sections: set[str] = set()
         console = Console(stderr=True)
         columns = (SpinnerColumn(), TextColumn("{task.completed:,} documents"), TimeElapsedColumn())
@@ -138,7 +141,7 @@ def _recorded(job: Job, files: Sequence[Path], output: Path) -> list[Path]:
     """The inputs, in the order that numbers their parts. New ones may join a job, but none may change."""
     inputs = {str(path.resolve()): [path.stat().st_size, path.stat().st_mtime_ns] for path in files}
     record: dict[str, Any] = {"job": asdict(job), "inputs": inputs}
-    if any(output.glob("*.jsonl")):
+    if any(output.glob(_PARTS)):
         saved = json.loads((output / _RECORD).read_bytes())
         changed = [name for name, value in record["job"].items() if saved["job"].get(name) != value]
         changed = ["the model" if name == "fingerprint" else f"the setting {name}" for name in changed]

@@ -57,6 +57,8 @@ def tag(
     """Find the entities in titles, or in whole documents."""
     if terms and with_body:
         raise InputError(_TERMS_ARE_JSON)
+    if output:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, to tidy up
     problems = Problems()
     arguments: dict[str, Any] = {"model": model, "selector": selector, "decoder": decoder}
     arguments |= {"overrides": overrides or (), "runtime": runtime, "threads": threads}
@@ -109,7 +111,6 @@ def tag(
         )
     )
     if output and output != STANDARD_STREAM:
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, to tidy up
         with replacing(output) as stream:
             write(results, stream)
             if not problems.good:
