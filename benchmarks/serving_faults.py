@@ -91,7 +91,7 @@ def kills(records: list[Record]) -> None:
 
 
 def node(records: list[Record]) -> None:
-    command = [sys.executable, Path(__file__).parent.parent / "scripts/two_nodes.py"]
+    command = [sys.executable, str(Path(__file__).parent.parent / "scripts/two_nodes.py")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as nodes:
         assert nodes.stdout
         cluster = json.loads(nodes.stdout.readline())

@@ -73,7 +73,8 @@ def throughputs(model: str, address: str, records: Sequence[Record]) -> float:
         }
         rounds = [[seconds_of(way) for way in ways.values()] for _ in range(1 + ROUNDS)][1:]
     for name, seconds in zip(ways, zip(*rounds, strict=True), strict=True):
-        report(name, rate := len(records) / statistics.median(seconds), "documents/s")
+        rate: float = len(records) / statistics.median(seconds)
+        report(name, rate, "documents/s")
     return rate
 
 
@@ -87,7 +88,7 @@ def lone_calls(model: str, address: str, records: Sequence[Record]) -> None:
 
 def ray_serve_rate(model: str, batching: bool, records: Sequence[Record]) -> float:
     script = Path(__file__).with_name("ray_serve_peer.py")
-    command = [sys.executable, script, model, str(gistner.usable_cores()), str(batching)]
+    command = [sys.executable, str(script), model, str(gistner.usable_cores()), str(batching)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
         address = next(line for line in peer.stdout or () if line.startswith("127.")).strip()
         return len(records) / median_seconds(partial(concurrently, address, requests_of(records)), 3)

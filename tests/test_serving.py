@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import signal
+import subprocess
 import time
 
 import grpc
@@ -17,7 +18,7 @@ from gistner_client.errors import translate
 from gistner_client.v1 import gistner_pb2 as pb
 from gistner_client.v1.gistner_pb2_grpc import GistnerStub
 from servers import running, serving, started
-from support import ARTICLES, GISTNER, assert_same_entities, awkward_documents, cli, records
+from support import ARTICLES, GISTNER, ROOT, assert_same_entities, awkward_documents, cli, records
 
 pytestmark = pytest.mark.ray
 
@@ -206,6 +207,13 @@ def test_metrics_count_documents_calls_and_stages(server, client):
 )
 def test_wrong_settings_are_refused_before_ray_starts(arguments, message):
     assert message in cli("serve", *arguments).stderr
+
+
+@pytest.mark.skipif(not (ROOT / "examples/node/node_modules").exists(), reason="needs npm install there")
+def test_the_node_example_prints_what_the_docs_show(address):
+    command = ["node", ROOT / "examples/node/tag.js", address, "🎉总理访问法国"]
+    printed = subprocess.check_output(command, encoding="utf-8", timeout=60)
+    assert f"```text\n{printed}```" in (ROOT / "docs/clients.md").read_text("utf-8")
 
 
 def test_a_port_in_use_is_refused(address):
