@@ -52,8 +52,8 @@ class Placement:
         share = Share(self.cores or cores // workers or 1000 * cores // workers / 1000, self.gpus)
         if share.cpus * workers > cores + 1e-6 or (share.gpus and int(1 / share.gpus) * gpus < workers):
             raise GistnerError(
-                f"This machine has {cores} cores and {gpus:g} GPUs, too few for {workers} workers with "
-                f"{share.cpus:g} and {share.gpus:g} each."
+                f"The workers need {share.cpus * workers:g} cores and {share.gpus * workers:g} GPUs in all, "
+                f"and this machine has {cores} and {gpus:g}. Ask for fewer, or join a cluster."
             )
         return share
 
