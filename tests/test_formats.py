@@ -133,5 +133,5 @@ def test_what_is_written_reads_back_as_labels(read, tmp_path, name):
 
 
 def test_an_unknown_suffix_lists_the_formats(read):
-    with pytest.raises(InputError, match="--format: brat, jsonl, patent, pubtator"):
+    with pytest.raises(InputError, match="--format: brat, jsonl, parquet, patent, pubtator"):
         read(GOOD, "in.dat")
