@@ -189,11 +189,12 @@ def test_a_reload_drops_nothing_and_a_failed_one_keeps_the_old_model(server, cli
         steady = threads.submit(fingerprints)
         try:
             assert reload("zh-fine", "reload failed") == zh_news.fingerprint
-            for pid in server.workers():
+            for pid in (killed := set(server.workers())):
                 os.kill(pid, signal.SIGKILL)  # their replacements need the old model, which is off the disk
-            wait_until(lambda: len(server.workers()) == 2)
+            wait_until(lambda: len(set(server.workers()) - killed) == 2)
             fine = reload("zh-fine", "reloaded")
             assert client.info().models[0].fingerprint == fine == gistner.load("zh-fine").fingerprint
+            os.kill(max(server.workers()), signal.SIGKILL)  # a loss just before does not fail a reload
             assert reload("zh-news", "reloaded") == zh_news.fingerprint
         finally:
             stop.set()

@@ -71,11 +71,9 @@ class Pool:
     async def reload(self, release: Release) -> None:
         """Every worker loads the release, one at a time, before any uses it. If one cannot, none does."""
         try:
-            if not self.ready:
+            loaded = [await self._load_aside(worker, release) for worker in list(self.ready)]
+            if not any(loaded):
                 raise GistnerError("No worker is ready.")
-            for worker in list(self.ready):
-                if worker.alive:
-                    await self._load_aside(worker, release)
             self._release = release
         finally:
             await asyncio.gather(*map(self._switch, self.ready))
@@ -149,10 +147,16 @@ class Pool:
         log.info("worker ready: %s", worker.place)
         self._changed()
 
-    async def _load_aside(self, worker: Remote, release: Release) -> None:
+    async def _load_aside(self, worker: Remote, release: Release) -> bool:
+        """False for a worker that was lost before it began, which is no fault of the release."""
         worker.batches += FULL  # so that the other workers get the calls meanwhile
         try:
+            await worker.call("place", timeout=self.sizing.timeout)
             await _load(worker, "load", release)
+        except WorkerLost:
+            return False
+        else:
+            return True
         finally:
             worker.batches -= FULL
             self._changed()
