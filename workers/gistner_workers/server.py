@@ -55,9 +55,8 @@ def run_server(settings: Settings) -> None:
     # What can be wrong without Ray is reported before it starts.
     server, folders = Server(settings), settings.catalogue.folders()
     for number in _STOP_SIGNALS:
-        signal.signal(
-            number, lambda *_: server.stop.set()
-        )  # noted while Ray starts, and acted on once it has
+        # Noted while Ray starts, and acted on once it has.
+        signal.signal(number, lambda *_: server.stop.set())
     signal.signal(signal.SIGHUP, lambda *_: server.reload.set())
     with settings.placement.connected():
         try:

@@ -9,7 +9,7 @@ import grpc
 
 File = str | os.PathLike[str]
 
-_is_local = re.compile(r"(127(\.\d+){3}|localhost|\[::1\]):\d+").fullmatch
+_is_local = re.compile(r"(127(\.\d+){3}|localhost|\[::1\])(:\d+)?").fullmatch
 
 
 class Connection:
